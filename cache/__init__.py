@@ -1,0 +1,1 @@
+"""Gets data in and keeps it."""

@@ -1,0 +1,1 @@
+"""The science: forecasts, their skill and the evidence for them."""

@@ -1,0 +1,1 @@
+"""The bridging model, which turns circulation into rain."""

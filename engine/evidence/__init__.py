@@ -1,0 +1,1 @@
+"""Reasons to believe or doubt one forecast."""
