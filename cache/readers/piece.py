@@ -1,0 +1,82 @@
+"""The normal form that every reader yields.
+
+A reader says what a file holds and where and when it applies. It converts nothing: units, coordinate order,
+limits and regridding are the business of `cache.convert`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+
+from ..months import Month
+
+Role = Literal["reanalysis", "forecast", "simulation", "observed", "index"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Axes in the file's own order and longitude convention."""
+
+    lats: np.ndarray
+    lons: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Stations:
+    ids: Sequence[str]
+    labels: Sequence[str]
+    lats: np.ndarray
+    """NaN where the file does not say. They are then taken from the cache, or the file is refused."""
+    lons: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Some months of one variable. A big file is yielded as many pieces, in any order."""
+
+    variable: str
+    """A key of `VARIABLES`."""
+    units: str | None
+    """As the file spells them. Rain in "mm" is the total over each period."""
+    values: np.ndarray
+    """(time, *place), or (member, time, *place) when `members` is given. NaN where missing."""
+    months: np.ndarray
+    """`Month.serial` of each period's first month."""
+    place: Grid | Stations | None
+    """A grid adds the axes (lat, lon), stations add one axis, an index adds none."""
+    length: int = 1
+    """Months in each period: more than one for seasonal values."""
+    start: Month | None = None
+    """A forecast's nominal start."""
+    members: Sequence[str] | None = None
+    source: str | None = None
+    """Only where the file names it beyond doubt."""
+    days: np.ndarray | None = None
+    """Days in each period, where the file's calendar is not the real one."""
+
+
+@dataclass
+class Request:
+    """What the user said about the files, and the way back for what a reader has to say."""
+
+    role: Role
+    variable: str | None = None
+    """A key of `VARIABLES`: names an unnamed field, or picks one of several."""
+    units: str | None = None
+    """Overrides `Piece.units` during conversion, as `start` fills `Piece.start`."""
+    start: Month | None = None
+    stations: Path | None = None
+    """A second table that holds the stations' coordinates."""
+    skipped: set[str] = field(default_factory=set)
+    """Variables in the files that meiyu does not keep."""
+    notes: list[str] = field(default_factory=list)
+    advance: Callable[[float], None] = lambda fraction: None
+    """Takes the fraction of the current file that has been read. May raise `Cancelled`."""
+
+
+# A reader raises MeiyuError without the file's name, which its caller puts in front.
+Reader = Callable[[Path, Request], Iterator[Piece]]
