@@ -1,0 +1,43 @@
+"""From what the user calls a region to its definition."""
+
+import difflib
+import re
+
+from ..cache.errors import MeiyuError, UsageError
+from ..cache.settings import RegionSpec, Settings
+
+
+def region_name(settings: Settings, text: str | None) -> str:
+    """The workspace's own spelling of the name, or the box in one spelling; by default the first region."""
+    if text is None:
+        if not settings.regions:
+            raise MeiyuError("This workspace has no region. Give one with --region S,N,W,E.")
+        return next(iter(settings.regions))
+    if text in settings.regions:
+        return text
+    alike = [name for name in settings.regions if name.casefold() == text.strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if "," in text and re.search(r"\d", text):
+        return ",".join(f"{edge:.10g}" for edge in _box(text))
+    near = difflib.get_close_matches(text, settings.regions, n=12, cutoff=0)
+    raise MeiyuError(
+        f"There is no region '{text}'. Choose one of {', '.join(near)}, or give a box as S,N,W,E."
+    )
+
+
+def region_spec(settings: Settings, text: str) -> RegionSpec:
+    name = region_name(settings, text)
+    return settings.regions[name] if name in settings.regions else RegionSpec(box=_box(name))
+
+
+def _box(text: str) -> tuple[float, float, float, float]:
+    try:
+        south, north, west, east = map(float, text.split(","))
+    except ValueError:
+        raise UsageError(f"'{text}' is not a box. Write it as S,N,W,E, such as 28,36,103,113.") from None
+    if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and abs(east - west) <= 360):
+        raise UsageError(
+            f"'{text}' is not a box. The order is S,N,W,E: latitudes from south to north, then longitudes."
+        )
+    return south, north, west, east
