@@ -1,9 +1,11 @@
 """Fixtures that many test files share."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -31,3 +33,62 @@ def real_data():
     if not (folder / "china").is_dir():
         pytest.skip(f"no real data in {folder}; set MEIYU_TEST_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """`built_once(name, build)`: the folder that `build(folder)` fills, once for all xdist workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def once(name, build):
+        folder, finished = shared / name, shared / f"{name}.done"
+        with FileLock(shared / f"{name}.lock"):
+            if not finished.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                build(folder)
+                finished.touch()
+        return folder
+
+    return once
+
+
+def _workspace(built_once, name, build):
+    # While working on one test, MEIYU_TEST_WORKSPACES can name a folder that keeps these between runs.
+    kept = os.environ.get("MEIYU_TEST_WORKSPACES")
+    if kept and (Path(kept) / name).is_dir():
+        return built_once(name, lambda folder: shutil.copytree(Path(kept) / name, folder))
+    return built_once(name, build)
+
+
+@pytest.fixture(scope="session")
+def small_demo(built_once):
+    """A tiny trained demo: April and May starts of 2008-2026, three systems. Copy it before changing it."""
+    from meiyu.engine.demo import build_demo
+
+    return _workspace(built_once, "small", lambda folder: build_demo(folder, size="small"))
+
+
+@pytest.fixture(scope="session")
+def china(real_data, built_once):
+    """Real reanalysis and 160 real stations, trained. For slow tests."""
+    from meiyu.cache.settings import Settings
+    from meiyu.cache.workspace import Workspace
+    from meiyu.engine.bridge.train import train
+
+    def build(folder):
+        settings = Settings.checked(
+            domain=(-5, 60, 62.5, 160),
+            resolution=2.5,
+            predictors=("z500", "z200", "msl"),
+            climatology=(1981, 2010),
+        )
+        workspace, files = Workspace.create(folder, settings), real_data / "china"
+        for name in ("z500", "z200"):
+            workspace.add([files / f"ncep_{name}.nc"], "reanalysis", variable=name, units="m")
+        workspace.add([files / "ncep_slp.nc"], "reanalysis")
+        workspace.add([files / "stations.csv"], "observed")
+        workspace.add([files / "nina4.data"], "index")
+        train(workspace, seed=0)
+
+    return _workspace(built_once, "china", build)
