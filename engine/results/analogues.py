@@ -27,3 +27,8 @@ class Analogues(Result):
     """Whether years were ranked by dry coverage, not wet."""
     years: list[AnalogueYear]
     """Every candidate, best first."""
+
+    @property
+    def kept(self) -> list[int]:
+        """The analogue years, best first."""
+        return [row.year for row in self.years if row.kept]

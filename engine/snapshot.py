@@ -1,0 +1,85 @@
+"""A workspace at one moment, with the results that were saved for exactly that state."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from pydantic import BaseModel
+
+from ..cache.workspace import Workspace
+from .results.base import Result
+
+if TYPE_CHECKING:
+    from .bridge.bridge import Bridge
+
+R = TypeVar("R", bound=Result)
+
+
+class Snapshot:
+    """For one thread at a time."""
+
+    def __init__(self, root: Path) -> None:
+        self.workspace = Workspace.open(root)
+        self._stamp = self._read_stamp()
+
+    def outdated(self) -> bool:
+        return self.workspace.changed() or self._stamp != self._read_stamp()
+
+    @cached_property
+    def bridge(self) -> Bridge:
+        from .bridge.bridge import Bridge
+
+        return Bridge(self.workspace)
+
+    def recall(self, question: list[Any], compute: Callable[[], R]) -> R:
+        """The saved answer to the question, or else a new one, which is then saved."""
+        from .saved import dump, load
+
+        key = _digest(json.dumps([self._state, question], default=BaseModel.model_dump).encode())
+        if saved := self.workspace.results.get(key):
+            return cast(R, load(*saved))
+        result = compute()
+        # Data or a model that arrived meanwhile may have gone into the result, so it has no true key.
+        if not self.outdated():
+            self.workspace.results.put(key, *dump(result))
+        return result
+
+    @cached_property
+    def _state(self) -> str:
+        workspace = self.workspace
+        model = workspace.models.current()
+        shapes = [_digest(file.read_bytes()) if file.is_file() else None for file in self._shape_files()]
+        parts = [
+            code_version(),
+            workspace.settings.model_dump_json(),
+            workspace.fingerprint(),
+            model and workspace.models.card(model),
+            shapes,
+        ]
+        return _digest(json.dumps(parts).encode())
+
+    def _shape_files(self) -> list[Path]:
+        specs = self.workspace.settings.regions.values()
+        return sorted({self.workspace.root / spec.geojson for spec in specs if spec.geojson})
+
+    def _read_stamp(self) -> list[Any]:
+        """What can change while the manifest and the settings stay the same."""
+        stats = [file.stat() for file in self._shape_files() if file.is_file()]
+        return [self.workspace.models.current(), *((s.st_mtime_ns, s.st_ctime_ns, s.st_size) for s in stats)]
+
+
+@cache
+def code_version() -> str:
+    """A hash of the code that computes. A version number would not change in a checkout that is pulled."""
+    engine = Path(__file__).parent
+    files = [file for folder in (engine, engine.with_name("cache")) for file in sorted(folder.rglob("*.py"))]
+    return _digest(b"".join(file.read_bytes() for file in files))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
