@@ -1,17 +1,15 @@
 """The vision transformer that turns a season's circulation into the coefficients of rain's EOFs."""
 
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-NORM_EPSILON = 1e-6
-
-Layer = Callable[[Tensor], Tensor]
+from .blocks import Layer, Layers, linear, transform
 
 
 @dataclass(frozen=True)
@@ -51,25 +49,28 @@ def to_fields(patches: Tensor, shape: Shape) -> Tensor:
     return cut.reshape(-1, shape.predictors, down * side, across * side)[..., : shape.rows, : shape.columns]
 
 
-def rms_norm(tokens: Tensor) -> Tensor:
-    return functional.rms_norm(tokens, tokens.shape[-1:], eps=NORM_EPSILON)
+class Modulation(NamedTuple):
+    """Adaptive layer norm: shift and scale act on a half block's normed input, the gate on its output."""
+
+    shift: Tensor
+    scale: Tensor
+    gate: Tensor
 
 
 class Block(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        width, bias = shape.width, shape.bias
-        self.heads, self.bias = shape.heads, bias
-        self.qkv = nn.Linear(width, 3 * width, bias)
-        self.mix = nn.Linear(width, width, bias)
-        self.up = nn.Linear(width, 4 * width, bias)
-        self.down = nn.Linear(4 * width, width, bias)
+        width, self.bias = shape.width, shape.bias
+        self.qkv = nn.Linear(width, 3 * width, shape.bias)
+        self.mix = nn.Linear(width, width, shape.bias)
+        self.up = nn.Linear(width, 4 * width, shape.bias)
+        self.down = nn.Linear(4 * width, width, shape.bias)
         # Starting from no modulation leaves the gates open, so the input reaches the CLS token at once.
         self.modulation = nn.Linear(width, 6 * width, bias=False)
         nn.init.zeros_(self.modulation.weight)
 
-    def conditioned(self, season: Tensor) -> tuple["Modulation", "Modulation"]:
-        """The modulation of the attention and of the feed-forward half, from the season's embedding."""
+    def modulations(self, season: Tensor) -> tuple[Modulation, Modulation]:
+        """Those of the attention and of the feed-forward half, from the season's embedding."""
         parts = self.modulation(functional.silu(season) / season.shape[-1] ** 0.5).chunk(6, dim=-1)
         first, second = (
             Modulation(shift * self.bias, 1 + scale, 1 + gate)
@@ -77,22 +78,27 @@ class Block(nn.Module):
         )
         return first, second
 
-    def forward(self, tokens: Tensor, season: Tensor, last: bool) -> Tensor:
-        first, second = self.conditioned(season)
-        mixed = self.qkv(torch.addcmul(first.shift, rms_norm(tokens), first.scale))
-        query, key, value = mixed.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        if last:
-            tokens, query = tokens[:, :1], query[:, :, :1]
-        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        tokens = torch.addcmul(tokens, first.gate, self.mix(attended))
-        hidden = functional.gelu(self.up(torch.addcmul(second.shift, rms_norm(tokens), second.scale)))
-        return torch.addcmul(tokens, second.gate, self.down(hidden))
+    def layers(self, season: Tensor, precision: torch.dtype) -> Layers:
+        """For a batch of mixed seasons, embedded on (batch, 1, width)."""
+
+        def entering(layer: nn.Linear, by: Modulation) -> Layer:
+            return lambda tokens: _through(layer, torch.addcmul(by.shift, tokens, by.scale), precision)
+
+        def leaving(layer: nn.Linear, by: Modulation) -> Layer:
+            return lambda hidden: _through(layer, hidden, precision) * by.gate
+
+        first, second = self.modulations(season)
+        return Layers(
+            entering(self.qkv, first),
+            leaving(self.mix, first),
+            entering(self.up, second),
+            leaving(self.down, second),
+        )
 
 
-class Modulation(NamedTuple):
-    shift: Tensor
-    scale: Tensor
-    gate: Tensor
+def _through(layer: nn.Linear, values: Tensor, precision: torch.dtype) -> Tensor:
+    bias: Tensor | None = layer.bias
+    return linear(values, layer.weight.to(precision), None if bias is None else bias.to(precision))
 
 
 class Network(nn.Module):
@@ -105,7 +111,7 @@ class Network(nn.Module):
         self.projection = nn.Linear(bottleneck, width, bias=False)
         self.seasons = nn.Embedding(12, width)
         self.positions = nn.Parameter(torch.randn(shape.grid[0] * shape.grid[1], width))
-        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
+        self.blocks = cast(Sequence[Block], nn.ModuleList(Block(shape) for _ in range(shape.depth)))
         self.dropout = nn.Dropout(shape.dropout)
         self.head = nn.Sequential(
             OrderedDict(
@@ -118,14 +124,16 @@ class Network(nn.Module):
         with torch.no_grad():
             self.seasons.weight.mul_(0.05).add_(0.3 * torch.randn(width))
 
-    def features(self, fields: Tensor, season: Tensor) -> Tensor:
-        """The CLS token after the last norm, for fields on (batch, predictor, lat, lon)."""
-        embedded = self.seasons(season)[:, None]
-        patches = self.projection(self.embedding(to_patches(fields, self.shape)))
-        tokens = torch.cat([embedded * self.shape.bias, patches + self.positions * self.shape.bias], dim=1)
-        for block in self.blocks:
-            tokens = block(tokens, embedded, block is self.blocks[-1])
-        return rms_norm(tokens[:, 0])
+    def features(self, fields: Tensor, season: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
+        """The CLS token after the last norm, for fields on (batch, predictor, lat, lon).
 
-    def forward(self, fields: Tensor, season: Tensor) -> Tensor:
-        return self.head(self.dropout(self.features(fields, season)))
+        `precision` is that of the matrix products; the tokens add up in float32.
+        """
+        embedded = self.seasons(season)[:, None]
+        patches = _through(self.embedding, to_patches(fields.to(precision), self.shape), precision)
+        patches = _through(self.projection, patches, precision) + self.positions * self.shape.bias
+        blocks = [block.layers(embedded, precision) for block in self.blocks]
+        return transform(torch.cat([embedded * self.shape.bias, patches], dim=1), blocks, self.shape.heads)
+
+    def forward(self, fields: Tensor, season: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
+        return self.head(self.dropout(self.features(fields, season, precision)))

@@ -2,16 +2,25 @@
 
 from typing import Literal
 
+import xarray as xr
+
 from .base import Result
 from .case import Case, Origin
 from .explanation import Method
+
+# The relevance depends on what was learnt when shuffling the weights leaves a cosine smaller than this.
+RANDOMISED_COSINE = 0.5
 
 
 class MaskTest(Result):
     guided: float
     """Φ under the relevance's mask."""
     random: list[float]
+    """Φ under masks of as many scattered cells."""
     p: float
+    moved: list[float] = []  # noqa: RUF012
+    """Φ under the same mask moved to random places and predictors: the harder control."""
+    p_moved: float = float("nan")
 
 
 class PerturbedCase(Result):
@@ -19,8 +28,19 @@ class PerturbedCase(Result):
     driver: Literal["forecast", "hindcast", "reanalysis"]
     baseline: float
     masked_fraction: float
+    """The part of the input that the grown mask covers."""
     removal: MaskTest
     retention: MaskTest
+
+
+class CurvePoint(Result):
+    fraction: float
+    """The part of the supporting relevance's values that is taken; the first point, at 0, is the baseline."""
+    masked_fraction: float
+    guided: float
+    """Φ after Removal."""
+    random: float
+    """The mean Φ after removing as many scattered cells."""
 
 
 class Perturbation(Result):
@@ -34,3 +54,8 @@ class Perturbation(Result):
     years: list[int]
     """The case's year and then its analogues; `cases` is shorter while the test runs."""
     cases: list[PerturbedCase]
+    mask: xr.DataArray | None = None
+    """The case's own mask on (predictor, lat, lon). It, `curve` and `randomised` come with the first case."""
+    curve: list[CurvePoint] = []  # noqa: RUF012
+    randomised: float | None = None
+    """The cosine between the case's relevance and that of the model with its weights shuffled."""

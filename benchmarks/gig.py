@@ -1,0 +1,25 @@
+"""Guided IG of one case of 7 systems in 200 steps, against `saliency`."""
+
+import torch
+from support.peers import saliency_gig
+from support.plain import PAPER, PlainPhi
+from support.subjects import anomalies, random_target
+
+from meiyu.engine.evidence.gradients import guided_path
+from meiyu.engine.evidence.phi import Phi
+
+from .pairs import least_cosine, require, row, timed
+
+
+def measure() -> list[dict]:
+    target, fields = random_target(PAPER), anomalies(7, PAPER)
+    plain = PlainPhi(target)
+    ours = timed(lambda: guided_path(Phi(target).fast(), fields))
+    peer = timed(lambda: torch.stack([saliency_gig(plain, field) for field in fields]))
+    cosine = least_cosine(ours.result, peer.result)
+    require(cosine >= 0.99, f"cosine {cosine}")
+    return [row("gig", ours, peer, cosine=cosine)]
+
+
+if __name__ == "__main__":
+    print(measure())

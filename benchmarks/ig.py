@@ -1,0 +1,26 @@
+"""Integrated Gradients of one case in 50 steps, against Captum."""
+
+from support.peers import captum_ig
+from support.plain import PAPER, PlainPhi
+from support.subjects import anomalies, random_target
+
+from meiyu.engine.evidence.gradients import integrated_gradients
+from meiyu.engine.evidence.phi import Phi
+
+from .pairs import least_cosine, require, row, timed
+
+
+def measure() -> list[dict]:
+    target, fields = random_target(PAPER), anomalies(1, PAPER)
+    plain = PlainPhi(target)
+    ours = timed(lambda: integrated_gradients(Phi(target), fields), 5)
+    runs = [timed(lambda batch=batch: captum_ig(plain, fields, batch=batch), 2) for batch in (10, 50)]
+    peer = min(runs, key=lambda run: run.seconds)
+    cosine = least_cosine(ours.result, peer.result)
+    require(cosine >= 0.99, f"cosine {cosine}")
+    change = float(plain(fields) - plain(0 * fields))
+    return [row("ig", ours, peer, cosine=cosine, sum_error=abs(float(ours.result.sum()) / change - 1))]
+
+
+if __name__ == "__main__":
+    print(measure())

@@ -1,0 +1,29 @@
+"""CP-LRP of 8 cases of 7 systems, against one eager backward pass with Zennit's γ rule."""
+
+import torch
+from support.peers import QuickLrp
+from support.plain import PAPER
+from support.subjects import anomalies, random_target
+
+from meiyu.engine.evidence.lrp import lrp
+from meiyu.engine.evidence.phi import Phi
+
+from .pairs import least_cosine, require, row, timed
+
+
+def measure() -> list[dict]:
+    target, fields = random_target(PAPER), anomalies(8 * 7, PAPER)
+    zennit = QuickLrp(target)
+    ours = timed(lambda: torch.cat([lrp(Phi(target), case) for case in fields.split(7)]), 3)
+    runs = [
+        timed(lambda batch=batch: torch.cat([zennit(part) for part in fields.split(batch)]), 2)
+        for batch in (7, 28)
+    ]
+    peer = min(runs, key=lambda run: run.seconds)
+    cosine = least_cosine(ours.result, peer.result)
+    require(cosine >= 0.99, f"cosine {cosine}")
+    return [row("lrp", ours, peer, cosine=cosine)]
+
+
+if __name__ == "__main__":
+    print(measure())

@@ -1,0 +1,48 @@
+"""Timing ours and a peer side by side."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+
+from meiyu.engine import hardware
+
+
+class Timed(NamedTuple):
+    result: Any
+    seconds: float
+    cpu_seconds: float
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> Timed:
+    """The quickest of the runs."""
+    hardware.device()
+    runs = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        runs.append(Timed(work(), time.perf_counter() - wall, time.process_time() - cpu))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def row(name: str, ours: Timed, peer: Timed, **details: Any) -> dict:
+    """`cpu_ratio` is the figure to trust on a busy machine, with OMP_NUM_THREADS=1."""
+    return {
+        "name": name,
+        "ours_s": ours.seconds,
+        "peer_s": peer.seconds,
+        "ratio": peer.seconds / ours.seconds,
+        "cpu_ratio": peer.cpu_seconds / ours.cpu_seconds,
+        "threads": torch.get_num_threads(),
+        **details,
+    }
+
+
+def least_cosine(first: torch.Tensor, second: torch.Tensor) -> float:
+    """The worst agreement between two batches of attributions."""
+    return float(torch.cosine_similarity(first.flatten(1).double(), second.flatten(1).double()).min())
+
+
+def require(agreed: bool, message: str) -> None:
+    if not agreed:
+        raise AssertionError(f"The results differ: {message}")

@@ -1,0 +1,53 @@
+"""Removal and Retention of 8 cases under 101 masks each, against the batched eager float32 network.
+
+Our time includes drawing the masks; the peer is handed them.
+"""
+
+import numpy as np
+import torch
+from support.plain import PAPER, PlainPhi
+from support.subjects import anomalies, random_target
+
+from meiyu.engine.evidence.lrp import lrp
+from meiyu.engine.evidence.masks import Trials, scattered
+from meiyu.engine.evidence.phi import Phi
+from meiyu.engine.evidence.relevance import Grid
+
+from .pairs import require, row, timed
+
+MASKS = 100
+
+
+def measure() -> list[dict]:
+    target, fields = random_target(PAPER), anomalies(8, PAPER)
+    plain, covered = PlainPhi(target), target.covered.numpy()
+    grid = Grid(np.arange(PAPER.rows) - 3.5, np.arange(PAPER.columns) + 64.5, covered)
+    guides = [grid.strongest(field, -1, 0.05) for field in lrp(Phi(target), fields).numpy()]
+    drawn = [torch.tensor(np.stack([mask, *map(scattered(mask, covered), range(MASKS))])) for mask in guides]
+
+    def our_case(field: torch.Tensor, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        trials = Trials(Phi(target), field[None])
+        guided = trials.guided(mask)
+        control = trials.control(guided, scattered(mask, covered), MASKS, -1)
+        return np.vstack([guided, control.values]), control.p
+
+    @torch.inference_mode()
+    def their_case(field: torch.Tensor, masks: torch.Tensor, batch: int) -> np.ndarray:
+        tests = [torch.cat([plain(field * part) for part in kept.split(batch)]) for kept in (~masks, masks)]
+        return torch.stack(tests, dim=1).numpy()
+
+    best = min(
+        (8, 16, 51), key=lambda batch: timed(lambda: their_case(fields[0], drawn[0][:51], batch)).seconds
+    )
+    ours = timed(lambda: [our_case(*case) for case in zip(fields, guides, strict=True)])
+    peer = timed(lambda: np.stack([their_case(*case, best) for case in zip(fields, drawn, strict=True)]))
+    values, p = map(np.stack, zip(*ours.result, strict=True))
+    their_p = (((peer.result[:, 1:] - peer.result[:, :1]) * [1, -1] >= 0).sum(axis=1) + 1) / (MASKS + 1)
+    require(np.array_equal(p, their_p), f"p-values {p} and {their_p}")
+    error = float(np.abs(values - peer.result).max())
+    require(error < 0.02, f"largest error in Φ {error}")
+    return [row("perturb", ours, peer, largest_error=error, spread=float(peer.result.std()), peer_batch=best)]
+
+
+if __name__ == "__main__":
+    print(measure())
