@@ -1,0 +1,93 @@
+"""What is drawn over a map's colours: stations, coasts, contours, arrows and the region."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...cache.coasts import coastlines
+from .canvas import Canvas, View
+from .layers import Arrows, Contours, Layer, Points
+from .look import Look
+from .scales import Scale
+
+if TYPE_CHECKING:
+    from ...engine.results.case import Outline
+
+# Unicode, then ASCII.
+CROSS, STATION = "×x", "•o"
+_REGION = ("┏┓┗┛━┃", "[][]_|")
+BOX = ("╔╗╚╝═║", "XXXX\"!")
+_KM_PER_DEGREE = 111
+
+
+@lru_cache(maxsize=64)
+def painted(
+    layer: Layer, scale: Scale, contours: Contours | None, arrows: Arrows | None, view: View, look: Look
+) -> Canvas:
+    """All that stays still while a cursor or a box moves."""
+    canvas = Canvas(view, look, scale, layer.sample(*view.centres(2)))
+    dot_km = view.step[0] / 4 * _KM_PER_DEGREE
+    canvas.trace(coastlines(view.extent, smallest_km2=dot_km**2), "coast")
+    if contours:
+        _contours(canvas, contours)
+    if has_station_marks(layer, view, look):
+        assert isinstance(layer, Points)
+        _stations(canvas, layer)
+    elif layer.faint is not None:
+        _hatch(canvas, layer, layer.faint)
+    if arrows:
+        _arrows(canvas, arrows)
+    return canvas
+
+
+def has_station_marks(layer: Layer, view: View, look: Look) -> bool:
+    """Marks would hide the values of a dense network, and those that are drawn in glyphs."""
+    sparse = isinstance(layer, Points) and not layer.cell and len(layer.lats) * 9 < view.columns * view.rows
+    return sparse and look.colours == 256
+
+
+def _stations(canvas: Canvas, points: Points) -> None:
+    for index, (lat, lon) in enumerate(zip(points.lats, points.lons, strict=True)):
+        marks = CROSS if points.faint is not None and points.faint[index] else STATION
+        canvas.put(*canvas.view.position(lat, lon + canvas.view.shift(lon)), marks[canvas.look.ascii], "mark")
+
+
+def _hatch(canvas: Canvas, layer: Layer, faint: np.ndarray) -> None:
+    crossed = np.append(faint.ravel() & np.isfinite(layer.values.ravel()), False)
+    for y, x in np.argwhere(crossed[layer.nearest(*canvas.view.centres())]).tolist():
+        if (x + 2 * y) % 4 == 0 and (x, y) not in canvas.glyphs:
+            canvas.put(x, y, CROSS[canvas.look.ascii], "mark")
+
+
+def _contours(canvas: Canvas, contours: Contours) -> None:
+    values = contours.field.sample(*canvas.view.centres(4, 2))
+    rows, columns = np.indices(values.shape)
+    dots = np.zeros(values.shape, bool)
+    for level in contours.levels:
+        above, below = np.pad(values >= level, 1), np.pad(values < level, 1)
+        line = above[1:-1, 1:-1] & (below[:-2, 1:-1] | below[2:, 1:-1] | below[1:-1, :-2] | below[1:-1, 2:])
+        dots |= line & ((rows // 4 + columns // 2) % 2 == 0) if level < 0 else line
+    canvas.dots(dots, "line")
+
+
+def _arrows(canvas: Canvas, arrows: Arrows) -> None:
+    u, v = (field.sample(*canvas.view.centres()) for field in (arrows.u, arrows.v))
+    # ASCII has no heads for the diagonals, so it gets the nearest of the four that do have one.
+    points = 4 if canvas.look.ascii else 8
+    for y, x in np.argwhere(np.hypot(u, v) > arrows.least).tolist():
+        if (x + 2 * y) % 4 == 1:
+            heading = round(np.arctan2(v[y, x], u[y, x]) / (2 * np.pi) * points) % points
+            canvas.put(x, y, (">^<v" if canvas.look.ascii else "→↗↑↖←↙↓↘")[heading], "line")
+
+
+def draw_region(canvas: Canvas, outline: Outline) -> None:
+    south, north, west, east = outline.box
+    corners = {(west, south), (west, north), (east, south), (east, north)}
+    if all(tuple(point) in corners for ring in outline.rings for point in ring):
+        canvas.frame(outline.box, _REGION[canvas.look.ascii], "region")
+    else:
+        turn = np.array([canvas.view.shift((west + east) / 2), 0])
+        canvas.trace([np.array(ring) + turn for ring in outline.rings], "region")

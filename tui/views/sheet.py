@@ -1,0 +1,131 @@
+"""A table as plain data. It prints itself, and the app and the report lay it out in their own ways."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from . import look
+from .look import Tone
+
+MISSING = "–"
+_GAP = 2
+
+
+class Cell(NamedTuple):
+    value: float | str | None
+    """What sorts, and what a spreadsheet gets."""
+    text: str
+    tone: Tone = ""
+
+    def rich(self) -> Text:
+        return look.text(self.text.replace("\n", " "), self.tone)
+
+
+class Column(NamedTuple):
+    name: str
+    numeric: bool = True
+    help: str = ""
+    priority: int = 0
+    """In a narrow window the highest numbers go first; 0 always stays."""
+
+
+class Row(NamedTuple):
+    key: str
+    cells: list[Cell]
+    marked: bool = False
+
+
+def word(value: object, tone: Tone = "") -> Cell:
+    return Cell(None, MISSING, "dim") if value is None else Cell(str(value), str(value), tone)
+
+
+def number(value: float | None, spec: str = ".2f", tone: Tone = "") -> Cell:
+    if value is None or math.isnan(value):
+        return Cell(None, MISSING, "dim")
+    return Cell(float(value), format(float(value), spec), tone)
+
+
+def anomaly(value: float | None, spec: str = "+z.1f") -> Cell:
+    """Signed as well as coloured, so that wet and dry differ without colour too."""
+    return number(value, spec, "dry" if value is not None and value < 0 else "wet")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    columns: list[Column]
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+
+    def _widths(self) -> list[int]:
+        texts = [[column.name for column in self.columns], *([c.text for c in row.cells] for row in self.rows)]
+        return [max(cell_len(look.plain(text)) for text in column) for column in zip(*texts, strict=True)]
+
+    def _only(self, kept: Sequence[int]) -> "Sheet":
+        rows = [row._replace(cells=[row.cells[i] for i in kept]) for row in self.rows]
+        return replace(self, columns=[self.columns[i] for i in kept], rows=rows)
+
+    def filled(self) -> "Sheet":
+        """Without the optional columns that hold nothing."""
+        held = [any(row.cells[i].value is not None for row in self.rows) for i in range(len(self.columns))]
+        return self._only([i for i, column in enumerate(self.columns) if held[i] or not column.priority])
+
+    def fitting(self, width: int) -> "Sheet":
+        """Without as many of the least needed columns as it takes."""
+        widths, kept = self._widths(), list(range(len(self.columns)))
+        for index in sorted(kept, key=lambda i: (-self.columns[i].priority, -i)):
+            if self.columns[index].priority and sum(widths[i] + _GAP for i in kept) > width:
+                kept.remove(index)
+        return self._only(kept)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        # Laid out here because Rich's Table may cut a number short, and takes seconds over a grid's cells.
+        sheet = self.fitting(options.max_width + _GAP)
+        widths = sheet._widths()
+        words = [i for i, column in enumerate(sheet.columns) if not column.numeric]
+        while words and sum(widths) + _GAP * (len(widths) - 1) > options.max_width:
+            widest = max(words, key=widths.__getitem__)
+            if widths[widest] <= 8:
+                break
+            widths[widest] -= 1
+
+        if sheet.title:
+            yield look.text(sheet.title, "strong")
+        if any(column.name for column in sheet.columns):
+            yield sheet._line(console, [Cell(None, column.name, "dim") for column in sheet.columns], widths)
+            rule = min(sum(widths) + _GAP * (len(widths) - 1), options.max_width)
+            yield look.text(("-" if look.current().ascii else "─") * rule, "dim")
+        for row in sheet.rows:
+            yield sheet._line(console, row.cells, widths, "bold" if row.marked else "")
+        for note in sheet.notes:
+            yield look.text(note, "dim")
+
+    def _line(self, console: Console, cells: list[Cell], widths: list[int], style: str = "") -> Text:
+        """One row. Words wrap within their column."""
+        parts = [cell.rich() for cell in cells]
+        wrapped = [
+            [part] if part.cell_len <= width else list(part.wrap(console, width, overflow="fold"))
+            for part, width in zip(parts, widths, strict=True)
+        ]
+        lines = []
+        for depth in range(max(map(len, wrapped))):
+            line = Text(style=style)
+            for column, pieces, width in zip(self.columns, wrapped, widths, strict=True):
+                piece = pieces[depth] if depth < len(pieces) else Text()
+                pad = " " * (width - piece.cell_len)
+                line.append(pad * column.numeric).append_text(piece)
+                line.append(pad * (not column.numeric) + " " * _GAP)
+            line.rstrip()
+            lines.append(line)
+        return Text("\n", overflow="fold").join(lines)
+
+
+def facts(title: str, pairs: Sequence[tuple[str, str | None]], notes: Sequence[str] = ()) -> Sheet:
+    """Names beside their values; those with no value are left out."""
+    rows = [Row(name, [word(name, "dim"), word(value)]) for name, value in pairs if value]
+    return Sheet(title, [Column("", numeric=False), Column("", numeric=False)], rows, list(notes))
