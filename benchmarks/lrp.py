@@ -14,7 +14,7 @@ from .pairs import least_cosine, require, row, timed
 def measure() -> list[dict]:
     target, fields = random_target(PAPER), anomalies(8 * 7, PAPER)
     zennit = QuickLrp(target)
-    ours = timed(lambda: torch.cat([lrp(Phi(target), case) for case in fields.split(7)]), 3)
+    ours = timed(lambda: torch.cat([lrp(Phi(target).fast(), case) for case in fields.split(7)]), 3)
     runs = [
         timed(lambda batch=batch: torch.cat([zennit(part) for part in fields.split(batch)]), 2)
         for batch in (7, 28)

@@ -1,6 +1,8 @@
 """How many threads to use, on which device, at which precision."""
 
+import ctypes
 import os
+import platform
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,8 @@ if TYPE_CHECKING:
 
 # What Slurm, PBS, Grid Engine and LSF set to a job's share of the node, and the user's own limit.
 THREAD_LIMITS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
+# In a narrower network the matrix products are too small a part of the work for bfloat16 to pay.
+FAST_WIDTH = 128
 
 
 def threads() -> int:
@@ -24,10 +28,20 @@ def device() -> "torch.device":
     import torch
 
     torch.set_num_threads(min(threads(), torch.get_num_threads()))
+    _keep_freed_memory()
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def fast_precision() -> "torch.dtype":
+def _keep_freed_memory() -> None:
+    """glibc hands each batch's memory back to the kernel; faulting it in again takes a fifth of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 512 << 20)
+        mallopt(mmap_threshold, 32 << 20)
+
+
+def fast_precision(width: int) -> "torch.dtype":
     """bfloat16 where the processor multiplies it natively; emulated, it is slower than float32."""
     import torch
 
@@ -35,4 +49,4 @@ def fast_precision() -> "torch.dtype":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if native and width >= FAST_WIDTH else torch.float32

@@ -25,7 +25,7 @@ class Rules:
     """The steps that are not linear. LRP replaces them with ones of equal value and another gradient."""
 
     def norm(self, tokens: Tensor) -> Tensor:
-        return functional.rms_norm(tokens, tokens.shape[-1:], eps=NORM_EPSILON)
+        return _Norm.apply(tokens)  # pyright: ignore[reportReturnType]
 
     def attention(self, query: Tensor, key: Tensor) -> Tensor:
         # With so few tokens this is up to six times quicker on a CPU than the fused kernel.
@@ -57,6 +57,28 @@ def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     if large and values.is_cpu and values.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         return _OneDnnLinear.apply(values, weight, bias)  # pyright: ignore[reportReturnType]
     return functional.linear(values, weight, bias)
+
+
+def inverse_rms(tokens: Tensor) -> Tensor:
+    length = torch.linalg.vector_norm(tokens, dim=-1, keepdim=True)
+    return (length.square() / tokens.shape[-1] + NORM_EPSILON).rsqrt()
+
+
+class _Norm(torch.autograd.Function):
+    """RMS norm. On a CPU torch builds its own from parts, and makes three times as many passes."""
+
+    @staticmethod
+    def forward(ctx: Any, tokens: Tensor) -> Tensor:
+        factor = inverse_rms(tokens)
+        normed = tokens * factor
+        ctx.save_for_backward(normed, factor)
+        return normed
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        (normed, factor), (gradient,) = ctx.saved_tensors, gradients
+        along = (gradient * normed).mean(-1, keepdim=True)
+        return torch.addcmul(gradient, normed, -along).mul_(factor)
 
 
 def _product(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

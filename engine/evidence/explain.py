@@ -54,10 +54,10 @@ def check_method(method: str) -> None:
 
 
 def attribute(phi: Phi, fields: torch.Tensor, method: Method, progress: Progress, exact: bool) -> np.ndarray:
-    """The relevance of each system's fields. Unless `exact`, IG and Guided IG may use reduced precision."""
+    """The relevance of each system's fields. Unless `exact`, reduced precision may be used."""
     # A linear model's relevance is weight times input, whatever the method.
     if method == "lrp" or phi.network is None:
-        relevance = lrp(phi, fields, progress)
+        relevance = lrp(phi if exact else phi.fast(), fields, progress)
     elif method == "ig":
         relevance = integrated_gradients(phi, fields, progress, exact)
     else:

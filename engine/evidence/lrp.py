@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ...cache.progress import Progress, Step, quiet
-from ..bridge.blocks import NORM_EPSILON, Rules, linear
+from ..bridge.blocks import Rules, inverse_rms, linear
 from ..bridge.network import to_fields, to_patches
 from .phi import Folded, Phi
 
@@ -17,13 +17,14 @@ GAMMA = 0.25
 
 class Conservative(Rules):
     def norm(self, tokens: Tensor) -> Tensor:
-        return tokens * (tokens.detach().square().mean(-1, keepdim=True) + NORM_EPSILON).rsqrt()
+        return tokens * inverse_rms(tokens.detach())
 
     def attention(self, query: Tensor, key: Tensor) -> Tensor:
         return super().attention(query.detach(), key.detach())
 
     def activation(self, hidden: Tensor) -> Tensor:
-        return hidden * (hidden.detach() * 0.5**0.5).erf_().add_(1).mul_(0.5)
+        fixed = hidden.detach()
+        return hidden * super().activation(fixed).div_(fixed).nan_to_num_(0.5)
 
 
 def gamma_rule(inputs: Tensor, weight: Tensor, outputs: Tensor, relevance: Tensor, gamma: float) -> Tensor:

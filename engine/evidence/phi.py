@@ -12,8 +12,6 @@ from ..bridge.blocks import PLAIN, Layer, Layers, Rules, linear, transform
 from ..bridge.network import Modulation, Network, to_patches
 from ..bridge.target import Target
 
-# Below this width the matrix products are too small a part of the work for bfloat16 to pay.
-FAST_WIDTH = 128
 # Tokens times width in one batch on a CPU. It keeps a block's work in cache, and a cancel prompt.
 BATCH_VALUES = 200_000
 
@@ -78,9 +76,9 @@ class Phi:
 
     def fast(self) -> "Phi":
         """The same function in reduced precision, or this very object where that would gain nothing."""
-        if self.network is None or self.network.shape.width < FAST_WIDTH:
+        if self.network is None:
             return self
-        precision = hardware.fast_precision()
+        precision = hardware.fast_precision(self.network.shape.width)
         return self if precision == self.precision else Phi(self.target, precision)
 
     def encode(self, fields: Tensor) -> Tensor:
