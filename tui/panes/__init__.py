@@ -1,0 +1,28 @@
+"""The panes, in the order of their keys. Each is imported when it is first opened."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    key: str
+    name: str
+    short: str
+    """Its tab at 80 columns."""
+    about: str
+
+    @property
+    def module(self) -> str:
+        return self.name.lower().replace("-", "")
+
+    @property
+    def class_name(self) -> str:
+        return f"{self.module.title()}Pane"
+
+
+PANES = (
+    Entry("1", "Start", "Start", "Choose the case; what is cached and trained"),
+    Entry("2", "Regions", "Regions", "The forecast by region, start, system and station"),
+    Entry("3", "Analogues", "Analog", "The past years most like the forecast"),
+    Entry("4", "Relevance", "Relev", "Which inputs made the forecast"),
+    Entry("5", "Perturb", "Perturb", "Whether the model really leans on those inputs"),
+)

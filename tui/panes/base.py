@@ -1,0 +1,260 @@
+"""What every pane does: follow the case, compute in the background, and page through its figures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.events import DescendantFocus
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Static
+
+from ...cache.progress import Progress, Step
+from ..screens.dialog import Pick, paragraphs
+from ..shell.session import Session, describe
+from ..widgets.bars import Item, Line, Menu
+from ..widgets.figure import Figure
+
+if TYPE_CHECKING:
+    from ...engine.results.case import Case, Origin
+    from ...engine.workbench import Workbench
+
+R = TypeVar("R")
+T = TypeVar("T")
+Spread = Sequence[Sequence[Figure[Any]]]
+"""Columns of figures that a large window shows at once; a small one shows them one at a time."""
+
+WIDE = (140, 36)
+
+
+class Pane(Widget, Generic[R], can_focus=True):
+    """A subclass gives `compute` and `spreads`, whose figures read `self.result`."""
+
+    BINDINGS = [
+        Binding("tab", "turn(1)", "Next view", show=False, tooltip="The pane's next view"),
+        Binding("shift+tab", "turn(-1)", "Previous view", show=False),
+        Binding("c,escape", "cancel", "Cancel", tooltip="Stop the work in progress"),
+        Binding("g", "run", "Run", tooltip="Run it again after a cancel or an error"),
+    ]
+    WORKING = "Working"
+
+    class Changed(Message):
+        """The bars round the pane need bringing up to date."""
+
+    class Failed(Message):
+        def __init__(self, error: Exception) -> None:
+            super().__init__()
+            self.error = error
+
+    def __init__(self, session: Session, id: str) -> None:
+        super().__init__(id=id)
+        self.session = session
+        self.running = False
+        self._result: R | None = None
+        self._stale = True
+        self._stopped = ""
+        self._step = Step(self.WORKING, 0, 0)
+        self._spreads = self.spreads()
+        self.figures = [figure for spread in self._spreads for column in spread for figure in column]
+        self._wanted = session.place.get(f"view {id}", "")
+        self.figure = self.figures[0]
+
+    def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> R:
+        """Runs in a thread. A step's `partial` is shown as the result so far."""
+        raise NotImplementedError
+
+    def spreads(self) -> Sequence[Spread]:
+        raise NotImplementedError
+
+    def lead(self) -> str:
+        """The sentence above the figures; a small window has room for it only above the first."""
+        return ""
+
+    @property
+    def result(self) -> R:
+        assert self._result is not None, "figures are drawn only while there is a result"
+        return self._result
+
+    @property
+    def has_result(self) -> bool:
+        return self._result is not None
+
+    @property
+    def origin(self) -> "Origin | None":
+        return getattr(self._result, "origin", None)
+
+    def compose(self) -> ComposeResult:
+        yield Menu(classes="views")
+        yield Static(classes="lead")
+        with Horizontal(classes="figures"):
+            yield from (Vertical(*column) for spread in self._spreads for column in spread)
+        yield Line(classes="status")
+
+    def on_mount(self) -> None:
+        self.session.changed.subscribe(self, lambda _: self.follow(), immediate=True)
+
+    def follow(self) -> None:
+        """Drops the old case's result at once. The new one is computed when the pane is on screen."""
+        self.workers.cancel_group(self, "result")
+        self._stale, self._stopped, self.running = True, "", False
+        self.present(None)
+        if self.display:
+            self.enter()
+
+    def enter(self) -> None:
+        if self._stale and self.session.case and self.needs() == "":
+            self.recompute()
+        else:
+            self.set_out()
+
+    def needs(self) -> str:
+        """What the workspace lacks for this pane, and how to get it."""
+        if self.session.status and not self.session.status.training:
+            return "There is no model yet. Press 1 to see what to do next."
+        return self.session.problem
+
+    def recompute(self, *, keep: bool = False) -> None:
+        """With `keep`, the last result stays on screen until the new one comes."""
+        if (case := self.session.case) is None or self.needs():
+            return
+        self._stale, self._stopped, self.running = False, "", True
+        self._step = Step(self.WORKING, 0, 0)
+        self.present(self._result if keep else None)
+        self.run_worker(partial(self._run, case), group="result", exclusive=True)
+
+    async def _run(self, case: "Case") -> None:
+        try:
+            result = await self.session.jobs.run(
+                lambda bench, progress: self.compute(bench, case, progress), self._progressed
+            )
+        except Exception as error:
+            result, self._stopped = None, f"{describe(error)}\n\nPress g to try again."
+            if self.display:
+                self.post_message(self.Failed(error))
+        self.running = False
+        self.present(result)
+
+    def _progressed(self, step: Step) -> None:
+        if not self.running:
+            return
+        self._step = step
+        if self.shows(step.partial) and step.partial is not self._result:
+            self.present(cast(R, step.partial))
+        else:
+            self._report()
+
+    def shows(self, so_far: object) -> bool:
+        """Whether a step's partial result is this pane's kind of result."""
+        return False
+
+    def present(self, result: R | None) -> None:
+        self._result = result
+        self.redraw()
+
+    def redraw(self) -> None:
+        for figure in self.figures:
+            figure.live = False
+            figure.redraw()
+        self.set_out()
+
+    @property
+    def wide(self) -> bool:
+        return self.app.size.width >= WIDE[0] and self.app.size.height >= WIDE[1]
+
+    def _available(self) -> list[Figure[Any]]:
+        return [figure for figure in self.figures if figure.when()] if self.has_result else []
+
+    def _together(self, available: list[Figure[Any]]) -> list[Figure[Any]]:
+        """The figures that share the window with the current one."""
+        pages: list[list[Figure[Any]]] = []
+        if self.wide:
+            pages = [[f for column in spread for f in column if f in available] for spread in self._spreads]
+        else:
+            for figure in available:
+                if not (figure.follows and pages):
+                    pages.append([])
+                pages[-1].append(figure)
+        return next((page for page in pages if self.figure in page), [])
+
+    def set_out(self) -> None:
+        available = self._available()
+        if available:
+            self.figure = next((f for f in available if f.title == self._wanted), available[0])
+            items = [
+                Item("", f.title, f"screen.view({self.figures.index(f)})", f is self.figure)
+                for f in available
+            ]
+            self.query_one(Menu).show([Item("Tab", "", "app.simulate_key('tab')"), *items])
+        shown = self._together(available)
+        self.set_class(self.wide, "wide")
+        for figure in self.figures:
+            figure.display = figure in shown
+            figure.live = figure in shown and self.display
+            figure.set_class(self.wide or figure is not next(iter(shown), None), "titled")
+            figure.set_class(figure.fits and any(f in shown for f in figure.below), "fits")
+            figure.fill()
+        for column in self.query_one(".figures").children:
+            column.display = any(figure in shown for figure in column.children)
+        lead = self.query_one(".lead", Static)
+        if available:
+            text = self.lead() if self.wide or available[0] in shown else ""
+        else:
+            text = self._stopped or self.needs()
+        lead.update(paragraphs(text))
+        lead.display = bool(text)
+        lead.set_class(not available, "alone")
+        if self.display:
+            self.screen.set_focus(self.figure if available else self, scroll_visible=False)
+        self._report()
+        self.post_message(self.Changed())
+
+    def _report(self) -> None:
+        status = self.query_one(".status", Line)
+        if self.running:
+            status.show_step(self._step, "c cancels")
+        elif self.has_result:
+            status.show("Cancelled: this is only part of the result." if self._stopped else self.figure.hint)
+        else:
+            status.show()
+
+    def on_figure_hinted(self) -> None:
+        self._report()
+        self.post_message(self.Changed())
+
+    def on_resize(self) -> None:
+        self.set_out()
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        if event.widget in self.figures and event.widget.has_focus and event.widget is not self.figure:
+            self.view(cast(Figure[Any], event.widget))
+
+    def view(self, figure: Figure[Any]) -> None:
+        self._wanted = figure.title
+        self.session.place.keep(f"view {self.id}", figure.title)
+        self.set_out()
+
+    def pick(self, title: str, labels: Mapping[T, str], current: T, chosen: Callable[[T], None]) -> None:
+        self.app.push_screen(Pick(title, labels, current), lambda key: None if key is None else chosen(key))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return {"cancel": self.running, "run": bool(self._stopped)}.get(action, True)
+
+    def action_turn(self, direction: int) -> None:
+        if available := self._available():
+            self.view(after(self.figure, available, direction))
+
+    def action_cancel(self) -> None:
+        self.workers.cancel_group(self, "result")
+        self.running, self._stopped = False, "Cancelled. Press g to run it again."
+        self.present(self._result if self._result is self._step.partial else None)
+
+    def action_run(self) -> None:
+        self.recompute()
+
+
+def after(current: T, options: Sequence[T], step: int = 1) -> T:
+    """The next option, round and round."""
+    return options[(options.index(current) + step) % len(options)] if current in options else options[0]

@@ -1,0 +1,101 @@
+"""Regions: the forecast by region, start, system and station."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.binding import Binding
+
+from ...cache.progress import Progress, Step
+from ..screens.station import Station
+from ..views import forecast as views
+from ..views.maps import Gallery, Map
+from ..widgets.figure import Picture
+from ..widgets.map import MapView
+from ..widgets.table import Table
+from .base import Pane, Spread, after
+
+if TYPE_CHECKING:
+    from ...engine.results.case import Case, Origin
+    from ...engine.results.forecast import Comparison, Forecast
+    from ...engine.workbench import Workbench
+
+
+class Forecasts(NamedTuple):
+    forecast: "Forecast"
+    starts: "Comparison | None" = None
+    """The same season from each start, when there are several."""
+
+
+class RegionsPane(Pane[Forecasts]):
+    BINDINGS = [Binding("f", "field", "Field", tooltip="Map another field: terciles, rain, skill and so on")]
+    WORKING = "Forecasting"
+
+    field = "anomaly_pct"
+
+    def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> Forecasts:
+        forecast = bench.forecast(case, progress=progress)
+        siblings = bench.sibling_starts(case)
+        if len(siblings) < 2:
+            return Forecasts(forecast)
+        progress(Step("Forecasting from the other starts", 0, 0, Forecasts(forecast)))
+        return Forecasts(forecast, bench.compare(siblings, progress=progress))
+
+    def shows(self, so_far: object) -> bool:
+        return isinstance(so_far, Forecasts)
+
+    @property
+    def forecast(self) -> "Forecast":
+        return self.result.forecast
+
+    @property
+    def starts(self) -> "Comparison":
+        assert self.result.starts
+        return self.result.starts
+
+    @property
+    def origin(self) -> "Origin | None":
+        return self.forecast.origin if self.has_result else None
+
+    def lead(self) -> str:
+        return views.summary(self.forecast)
+
+    def spreads(self) -> Sequence[Spread]:
+        def compared() -> bool:
+            return self.result.starts is not None
+
+        self._regions = Table("Regions", lambda: views.regions_sheet(self.forecast), fits=True).opening()
+        self._chart = MapView("Map", self._map).opening()
+        starts = Table(
+            "Starts", lambda: views.starts_sheet(self.starts), when=compared, fits=True, follows=True
+        )
+        systems = Table(
+            "Systems",
+            lambda: views.systems_sheet(self.forecast),
+            when=lambda: self.forecast.origin.systems,
+            fits=True,
+        )
+        points = Table("Points", lambda: views.points_sheet(self.forecast, everywhere=True)).opening()
+        maps = Picture("Maps by start", lambda: Gallery(views.start_maps(self.starts)), when=compared)
+        return [[[self._regions, starts, systems, points], [self._chart]], [[maps]]]
+
+    def _map(self) -> Map:
+        return views.forecast_map(self.forecast, self._field())
+
+    def _field(self) -> str:
+        return self.field if self.field in views.fields(self.forecast) else "anomaly_pct"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._chart.live if action == "field" else super().check_action(action, parameters)
+
+    def action_field(self) -> None:
+        self.field = after(self._field(), list(views.fields(self.forecast)))
+        self._chart.redraw()
+
+    def on_table_opened(self, message: Table.Opened) -> None:
+        if message.table is self._regions:
+            self.session.choose(region=message.key)
+        else:
+            self.app.push_screen(Station(self.session, self.forecast, message.key))
+
+    def on_map_view_opened(self, message: MapView.Opened) -> None:
+        self.app.push_screen(Station(self.session, self.forecast, message.point))

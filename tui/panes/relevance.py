@@ -1,0 +1,92 @@
+"""Relevance: which inputs made the forecast."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
+
+from ...cache.progress import Progress
+from ..views import explanation as views
+from ..views import words
+from ..views.maps import Gallery, Map
+from ..widgets.figure import Picture
+from ..widgets.map import MapView
+from ..widgets.table import Table
+from .base import Pane, Spread, after
+
+if TYPE_CHECKING:
+    from ...engine.results.case import Case
+    from ...engine.results.explanation import Explanation, Method
+    from ...engine.workbench import Workbench
+
+
+class RelevancePane(Pane["Explanation"]):
+    BINDINGS = [
+        Binding("p", "predictor(1)", "Predictor", tooltip="The predictor with the next largest share"),
+        Binding("P", "predictor(-1)", "Predictor before", show=False, tooltip="The predictor before"),
+        Binding("m", "method", "Method", tooltip="LRP, IG, Guided IG, or all three side by side"),
+        Binding("o", "overlay", "Overlay", tooltip="Show or hide the anomaly's contours or arrows"),
+    ]
+    WORKING = "Attributing"
+
+    asked = "lrp"
+    overlay = True
+    _predictor = ""
+
+    def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> "Explanation":
+        return bench.explain(case, method=self.asked, progress=progress)
+
+    def lead(self) -> str:
+        return views.summary(self.result)
+
+    @property
+    def method(self) -> "Method":
+        return next(iter(self.result.methods))
+
+    @property
+    def predictor(self) -> str:
+        ranked = views.ranked(self.result, self.method)
+        return self._predictor if self._predictor in ranked else ranked[0]
+
+    def _map(self, method: "Method", predictor: str) -> Map:
+        return views.relevance_map(self.result, method, predictor, overlay=self.overlay)
+
+    def _predictors(self) -> Gallery:
+        ranked = views.ranked(self.result, self.method)
+        at = ranked.index(self.predictor)
+        return Gallery([self._map(self.method, predictor) for predictor in ranked[at:] + ranked[:at]])
+
+    def spreads(self) -> Sequence[Spread]:
+        methods = Picture(
+            "Methods",
+            lambda: Gallery([self._map(method, self.predictor) for method in self.result.methods]),
+            when=lambda: len(self.result.methods) > 1,
+        )
+        heatmap = MapView("Map", lambda: self._map(self.method, self.predictor))
+        shares = Picture("Shares", lambda: views.shares_chart(self.result, self.method))
+        table = Table("Table", lambda: views.shares_sheet(self.result))
+        return [[[methods]], [[heatmap], [shares, table]], [[Picture("Predictors", self._predictors)]]]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return (
+            self.has_result
+            if action in ("predictor", "overlay")
+            else super().check_action(action, parameters)
+        )
+
+    def action_predictor(self, step: int) -> None:
+        self._predictor = after(self.predictor, views.ranked(self.result, self.method), step)
+        self.redraw()
+
+    def action_overlay(self) -> None:
+        self.overlay = not self.overlay
+        self.redraw()
+
+    def action_method(self) -> None:
+        def chosen(method: str) -> None:
+            self.asked = method
+            if method == "all":
+                self.view(self.figures[0])
+            self.recompute()
+
+        self.pick("Method", {**words.METHODS, "all": "All three, side by side"}, self.asked, chosen)

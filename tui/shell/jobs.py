@@ -1,0 +1,89 @@
+"""Engine calls, run off the event loop so that the keys always answer."""
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ...cache.errors import Cancelled
+from ...cache.progress import Progress, Step, quiet
+
+if TYPE_CHECKING:
+    from ...engine.workbench import Workbench
+
+T = TypeVar("T")
+Work = Callable[["Workbench", Progress], T]
+
+# Each step shown is a line sent down the link.
+STEP_SECONDS = 0.2
+
+
+def open_workbench(root: Path) -> "Workbench":
+    from ...engine.workbench import Workbench
+
+    return Workbench(root)
+
+
+class Jobs:
+    """Runs each piece of work in a thread. The first one opens the workbench.
+
+    The threads are daemons of our own: Textual waits for its thread workers before it quits.
+    """
+
+    def __init__(self, root: Path, opener: "Callable[[Path], Workbench]" = open_workbench) -> None:
+        self._open = lambda: opener(root)
+        self._bench: Workbench | None = None
+        self._threads: set[threading.Thread] = set()
+        self._opening = threading.Lock()
+
+    async def run(self, work: Work[T], watch: Progress = quiet) -> T:
+        """Cancelling this returns at once; the work stops at its next step."""
+        loop = asyncio.get_running_loop()
+        outcome: asyncio.Future[T] = loop.create_future()
+        stop = threading.Event()
+        shown = Step("", 0, 0)
+        shown_at = 0.0
+
+        def send(receiver: Callable[[Any], None], value: object) -> None:
+            with contextlib.suppress(RuntimeError):  # The app has quit.
+                loop.call_soon_threadsafe(lambda: None if outcome.done() else receiver(value))
+
+        def progress(step: Step) -> None:
+            nonlocal shown, shown_at
+            if stop.is_set():
+                raise Cancelled("Stopped.")
+            news = step.partial is not None and step.partial is not shown.partial
+            if news or time.monotonic() - shown_at >= STEP_SECONDS:
+                shown, shown_at = step, time.monotonic()
+                send(watch, step)
+
+        def job() -> None:
+            try:
+                send(outcome.set_result, work(self._workbench(), progress))
+            except Exception as error:
+                send(outcome.set_exception, error)
+            finally:
+                self._threads.discard(thread)
+
+        thread = threading.Thread(target=job, daemon=True)
+        self._threads.add(thread)
+        thread.start()
+        try:
+            return await outcome
+        finally:
+            stop.set()
+
+    def _workbench(self) -> "Workbench":
+        with self._opening:
+            self._bench = self._bench or self._open()
+            return self._bench
+
+    def finish(self, seconds: float) -> bool:
+        """Waits that long for cancelled work to notice, and tells whether all of it did."""
+        deadline = time.monotonic() + seconds
+        for thread in list(self._threads):
+            thread.join(max(0.0, deadline - time.monotonic()))
+        return not self._threads

@@ -1,0 +1,104 @@
+"""A map with a cursor that reads out values."""
+
+from dataclasses import replace
+
+from textual.binding import Binding
+from textual.events import Click
+from textual.message import Message
+from textual.strip import Strip
+
+from ..views.maps import Map
+from .figure import Figure
+
+ARROWS = {"left,h": (-1, 0), "right,l": (1, 0), "up,k": (0, -1), "down,j": (0, 1)}
+STRIDE = 5
+
+
+class MapView(Figure[Map]):
+    BINDINGS = [
+        *(
+            Binding(keys, f"move({x}, {y})", "Cursor", tooltip="Move the cursor", key_display="arrows")
+            for keys, (x, y) in ARROWS.items()
+        ),
+        *(
+            Binding(
+                f"shift+{keys.split(',')[0]},{keys[-1].upper()}",
+                f"move({STRIDE * x}, {STRIDE * y})",
+                "Stride",
+                tooltip="Move in strides; Shift and an arrow does too",
+                show=False,
+                key_display="HJKL",
+            )
+            for keys, (x, y) in ARROWS.items()
+        ),
+        Binding("enter", "open", "Open", tooltip="Open the station's history and forecast"),
+        Binding("z", "zoom", "Zoom", tooltip="Zoom to the region, and back"),
+    ]
+
+    class Opened(Message):
+        def __init__(self, point: str) -> None:
+            super().__init__()
+            self.point = point
+
+    opens = False
+    cursor: tuple[float, float] | None = None
+    """Latitude and longitude, so that it keeps its place through zooming and resizing."""
+    _zoomed = False
+
+    def opening(self) -> "MapView":
+        self.opens = True
+        return self
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.ready and (action != "open" or self.opens)
+
+    def draw(self, width: int, height: int) -> None:
+        self.map = self.source()
+        if self._zoomed and self.map.outline:
+            south, north, west, east = self.map.outline.box
+            margin = max(north - south, east - west, 4) / 4
+            extent = (max(south - margin, -90), min(north + margin, 90), west - margin, east + margin)
+            self.map = replace(self.map, extent=extent)
+        self.paint()
+
+    def paint(self) -> None:
+        self.drawing = replace(self.map, cursor=self.cursor).draw(*self.size)
+        self.lines = [Strip(line) for line in self.drawing.lines]
+        self.say(self.map.read(*self.cursor).text if self.cursor else "")
+        self.refresh()
+
+    def _start(self) -> tuple[float, float]:
+        """Where the cursor is, or first appears: in the middle of the region, else of the map."""
+        boxes = [self.map.outline.box] if self.map.outline else []
+        middles = [((s + n) / 2, (w + e) / 2) for s, n, w, e in [*boxes, self.drawing.extent]]
+        places = [self.cursor, *middles] if self.cursor else middles
+        return next((at for at in places if self.drawing.locate(*self.drawing.position(*at))), middles[-1])
+
+    def action_move(self, right: int, down: int) -> None:
+        place = self._start()
+        if place == self.cursor:
+            x, y = self.drawing.position(*place)
+            count = max(abs(right), abs(down))
+            for step in range(1, count + 1):
+                place = self.drawing.locate(x + right * step // count, y + down * step // count) or place
+        self.point_at(place)
+
+    def point_at(self, place: tuple[float, float]) -> None:
+        self.cursor = place
+        self.paint()
+
+    def action_zoom(self) -> None:
+        self._zoomed = not self._zoomed
+        self.redraw()
+
+    def action_open(self) -> None:
+        self.point_at(place := self._start())
+        if (point := self.map.read(*place).point) is not None:
+            self.post_message(self.Opened(point))
+
+    def on_click(self, event: Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and self.ready and (place := self.drawing.locate(*offset)):
+            self.point_at(place)
+            if event.chain == 2 and self.opens:
+                self.action_open()
