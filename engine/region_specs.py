@@ -19,7 +19,7 @@ def region_name(settings: Settings, text: str | None) -> str:
     if len(alike) == 1:
         return alike[0]
     if "," in text and re.search(r"\d", text):
-        return ",".join(f"{edge:.10g}" for edge in _box(text))
+        return ",".join(f"{edge:.10g}" for edge in parse_box(text))
     near = difflib.get_close_matches(text, settings.regions, n=12, cutoff=0)
     raise MeiyuError(
         f"There is no region '{text}'. Choose one of {', '.join(near)}, or give a box as S,N,W,E."
@@ -28,10 +28,10 @@ def region_name(settings: Settings, text: str | None) -> str:
 
 def region_spec(settings: Settings, text: str) -> RegionSpec:
     name = region_name(settings, text)
-    return settings.regions[name] if name in settings.regions else RegionSpec(box=_box(name))
+    return settings.regions[name] if name in settings.regions else RegionSpec(box=parse_box(name))
 
 
-def _box(text: str) -> tuple[float, float, float, float]:
+def parse_box(text: str) -> tuple[float, float, float, float]:
     try:
         south, north, west, east = map(float, text.split(","))
     except ValueError:

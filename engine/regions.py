@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 
 
-class EmptyRegion(MeiyuError):
-    title = "Empty region"
-
-
 @dataclass(frozen=True)
 class Region:
     outline: Outline
@@ -63,7 +59,7 @@ def resolve(workspace: Workspace, name: str, points: xr.Dataset) -> Region:
         box = _bounds(lats[inside], [(lon, lon) for lon in lons[inside]])
     if not inside.any():
         south, north, west, east = _bounds(lats, [(lon, lon) for lon in np.unique(lons)])
-        raise EmptyRegion(
+        raise MeiyuError(
             f"The region '{name}' holds no point with observed rain. The points lie within "
             f"{south:g},{north:g},{west:g},{east:g} (S,N,W,E): choose a region there with --region."
         )
@@ -76,12 +72,12 @@ def resolve(workspace: Workspace, name: str, points: xr.Dataset) -> Region:
 
 
 def all_regions(workspace: Workspace, points: xr.Dataset) -> dict[str, Region]:
-    """Those of the workspace's regions that hold a point."""
+    """Those of the workspace's regions that can be used; choosing one of the others says what is wrong."""
     regions = {}
     for name in workspace.settings.regions:
         try:
             regions[name] = resolve(workspace, name, points)
-        except EmptyRegion:
+        except MeiyuError:
             continue
     return regions
 

@@ -9,8 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from pydantic import BaseModel
-
+from ..cache.errors import MeiyuError
 from ..cache.workspace import Workspace
 from .results.base import Result
 
@@ -30,17 +29,23 @@ class Snapshot:
     def outdated(self) -> bool:
         return self.workspace.changed() or self._stamp != self._read_stamp()
 
+    def issued(self) -> list[Path]:
+        return self.workspace.issued.files()
+
     @cached_property
     def bridge(self) -> Bridge:
         from .bridge.bridge import Bridge
 
-        return Bridge(self.workspace)
+        bridge = Bridge(self.workspace)
+        if bridge.training.model_id != self._model:
+            raise MeiyuError("Another process has trained a new model meanwhile. Run it again.")
+        return bridge
 
     def recall(self, question: list[Any], compute: Callable[[], R]) -> R:
         """The saved answer to the question, or else a new one, which is then saved."""
         from .saved import dump, load
 
-        key = _digest(json.dumps([self._state, question], default=BaseModel.model_dump).encode())
+        key = _digest(json.dumps([self._state, question], default=repr).encode())
         if saved := self.workspace.results.get(key):
             return cast(R, load(*saved))
         result = compute()
@@ -50,9 +55,12 @@ class Snapshot:
         return result
 
     @cached_property
+    def _model(self) -> str | None:
+        return self.workspace.models.current()
+
+    @cached_property
     def _state(self) -> str:
-        workspace = self.workspace
-        model = workspace.models.current()
+        workspace, model = self.workspace, self._model
         shapes = [_digest(file.read_bytes()) if file.is_file() else None for file in self._shape_files()]
         parts = [
             code_version(),
@@ -68,9 +76,13 @@ class Snapshot:
         return sorted({self.workspace.root / spec.geojson for spec in specs if spec.geojson})
 
     def _read_stamp(self) -> list[Any]:
-        """What can change while the manifest and the settings stay the same."""
+        """What the workspace does not report: edits to GeoJSON files, and changes made through itself."""
         stats = [file.stat() for file in self._shape_files() if file.is_file()]
-        return [self.workspace.models.current(), *((s.st_mtime_ns, s.st_ctime_ns, s.st_size) for s in stats)]
+        return [
+            self.workspace.settings,
+            self.workspace.fingerprint(),
+            *((s.st_mtime_ns, s.st_ctime_ns, s.st_size) for s in stats),
+        ]
 
 
 @cache

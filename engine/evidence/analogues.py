@@ -50,7 +50,7 @@ def rank(values: np.ndarray) -> np.ndarray:
 def best_first(
     sums: np.ndarray, distance: np.ndarray, acc_region: np.ndarray, acc_all: np.ndarray
 ) -> np.ndarray:
-    """By rank sum; ties go to the smaller distance, then the higher regional ACC, then the higher overall ACC."""
+    """By rank sum; ties go to the smaller distance, then the higher regional ACC, then overall ACC."""
     return np.lexsort((rank(-acc_all), rank(-acc_region), rank(distance), sums))
 
 

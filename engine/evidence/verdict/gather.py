@@ -1,0 +1,58 @@
+"""Collects the evidence through the workbench, so that a verdict quotes the results that the panes show."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....cache.progress import Progress, Step
+from ...regions import resolve
+from ...results.case import Case
+from ...results.verdict import Verdict
+from ..analogues import well_observed
+from ..conditional import other_hindcasts
+from . import historical, model, physical
+from .check import own_region
+from .summary import in_sample, summed_up
+
+if TYPE_CHECKING:
+    from ...bridge.bridge import Bridge
+    from ...workbench import Workbench
+
+STAGES = 5
+
+
+def verdict(bench: Workbench, bridge: Bridge, case: Case, progress: Progress) -> Verdict:
+    def stage(number: int, label: str) -> Progress:
+        progress(Step(label, number, STAGES))
+        return lambda step: progress(Step(label, number + step.done / max(step.total, 1), STAGES))
+
+    forecast = bench.forecast(case, progress=stage(0, "Forecasting"))
+    if forecast.origin.sample == "in-sample":
+        return in_sample(forecast)
+    # Later starts were not known when this one was made.
+    starts = [each for each in bench.sibling_starts(case) if (each.start or "") < (case.start or "")]
+    earlier = [bench.forecast(each) for each in starts]
+    conditional = composite = None
+    if own_region(forecast).anomaly_pct is not None:
+        conditional = bench.conditional_skill(case, progress=stage(1, "Scoring the record"))
+        composite = bench.composite(case, progress=stage(2, "Compositing"))
+    explanation = bench.explain(case, "lrp,ig", progress=stage(3, "Attributing"))
+    test = bench.perturb(case, analogues=False, progress=stage(4, "Perturbing"))
+    region, hindcasts = resolve(bridge.workspace, case.region, bridge.points), other_hindcasts(bridge, case)
+    hindcast, observed = hindcasts["anomaly_std"].values, hindcasts["observed_std"].values
+    usable = well_observed(observed, region)
+    lines = [
+        historical.skill(forecast, region.mean(hindcast[usable]), region.mean(observed[usable])),
+        historical.signal(forecast),
+        historical.record(conditional),
+        historical.analogue_skill(forecast, conditional),
+        physical.starts(forecast, earlier),
+        physical.systems(forecast),
+        physical.raw(forecast),
+        physical.circulation(composite),
+        model.novelty(bridge.novelty(case)),
+        model.methods(explanation),
+        model.perturbation(test),
+        model.weights(test),
+    ]
+    return summed_up(forecast, lines, explanation)

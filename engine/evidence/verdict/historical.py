@@ -1,0 +1,110 @@
+"""What the model's record says. Only these lines can carry a verdict to `supports`."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ....cache.months import MONTH_NAMES, Month
+from ...results.conditional import ConditionalSkill
+from ...results.forecast import Forecast
+from ...results.verdict import Line
+from ...skill.scores import correlation
+from .check import Check, is_dry, own_region, side, weigh
+
+# Far stricter than the usual 0.05. Forecasters try many regions and starts, and cross-validated
+# correlations of noise scatter more widely than Student's t assumes, since the folds share years.
+SKILL_LEVEL = 0.001
+NO_SKILL_LEVEL = 0.20
+FEWEST_YEARS = 10
+CLEAR_PROBABILITY = 0.45
+RECORD_LEVEL = 0.10
+FEWEST_PRECEDENTS = 5
+ANALOGUE_LEVEL = 0.10
+
+
+def needed_correlation(years: int, level: float) -> float:
+    """The correlation that unrelated series pass with that one-sided chance."""
+    t = stdtrit(years - 2, 1 - level)
+    return float(t / math.sqrt(years - 2 + t**2))
+
+
+def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Line:
+    """From the regional means of the other years' hindcasts, and what was observed in them."""
+    check, case = Check("skill", "historical", "Skill in this region"), forecast.case
+    years = int(np.isfinite(hindcast + observed).sum())
+    if years < FEWEST_YEARS:
+        return check.unchecked(f"only {years} other years have hindcasts", f"{FEWEST_YEARS} years")
+    # A model that forecasts the same every year has no correlation, and no skill.
+    r = float(np.nan_to_num(correlation(hindcast, observed)))
+    high, low = needed_correlation(years, SKILL_LEVEL), needed_correlation(years, NO_SKILL_LEVEL)
+    finding = weigh(r >= high, r < low)
+    driver = f"{MONTH_NAMES[Month.parse(case.start).month - 1]} starts" if case.start else "reanalysis"
+    meaning = {
+        "supports": f"above the {high:.2f} that rules out chance",
+        "neutral": f"short of the {high:.2f} that would rule out chance",
+        "against": "no better than chance",
+    }
+    return check.found(
+        finding,
+        r,
+        f"r = {r:.2f} in {years} years",
+        f"for from {high:.2f}, against under {low:.2f}",
+        f"In {years} other years, cross-validated {case.season} hindcasts from {driver} had a correlation of "
+        f"{r:.2f} with the region's rain, {meaning[finding]}.",
+    )
+
+
+def signal(forecast: Forecast) -> Line:
+    check, region = Check("signal", "historical", "Strength of the signal"), own_region(forecast)
+    threshold = f"for from {CLEAR_PROBABILITY:.0%}"
+    chance, tercile = (region.p_below, "below") if is_dry(forecast) else (region.p_above, "above")
+    if chance is None:
+        return check.unchecked("the region has no tercile probabilities", threshold)
+    clear = chance >= CLEAR_PROBABILITY
+    meaning = "clearly more than" if clear else "too little beside"
+    return check.found(
+        "supports" if clear else "caution",
+        chance,
+        f"{chance:.0%} {tercile} normal",
+        threshold,
+        f"The chance of {tercile}-normal rain is {chance:.0%}, {meaning} the 33% of any year.",
+    )
+
+
+def record(conditional: ConditionalSkill | None) -> Line:
+    check, needs = Check("record", "historical", "Record of such forecasts"), f"{FEWEST_PRECEDENTS} forecasts"
+    if conditional is None:
+        return check.unchecked("the region has no percentage anomalies", needs)
+    past = conditional.record
+    count, word = len(past.years), "dry" if past.dry else "wet"
+    if past.p is None or count < FEWEST_PRECEDENTS:
+        return check.unchecked(f"only {count} other forecasts were {word}", needs)
+    return check.found(
+        weigh(past.p <= RECORD_LEVEL, past.hits / count < past.base_rate),
+        past.hits / count,
+        f"{word} {past.hits} of {count}, p = {past.p:.2g}",
+        f"for at p <= {RECORD_LEVEL:g}, against under {past.base_rate:.0%}",
+        past.sentence,
+    )
+
+
+def analogue_skill(forecast: Forecast, conditional: ConditionalSkill | None) -> Line:
+    check = Check("analogues", "historical", "Skill in analogue years")
+    driver = "forecast" if forecast.case.start else "reanalysis"
+    splits = conditional.splits if conditional else []
+    split = next((each for each in splits if (each.driver, each.score) == (driver, "acc")), None)
+    if split is None or split.p is None or split.null_median is None:
+        return check.unchecked("too few years have an ACC", "3 years in each group")
+    # Analogues resemble the model's own pattern, so some gain comes free; only more than that counts.
+    better = split.p <= ANALOGUE_LEVEL and split.analogue_median > max(split.other_median, 0)
+    worse = split.gain < min(split.null) and split.analogue_median < min(split.other_median, 0)
+    return check.found(
+        weigh(better, worse),
+        split.gain,
+        f"ACC {split.analogue_median:.2f} vs {split.other_median:.2f}, p = {split.p:.2g}",
+        f"for at p <= {ANALOGUE_LEVEL:g}, against if the worst and under 0",
+        f"The median ACC was {split.analogue_median:.2f} in the analogue years of this {side(forecast)} "
+        f"forecast and {split.other_median:.2f} in the others; picking analogues by itself typically gains "
+        f"{split.null_median:+.2f} (p = {split.p:.2g}).",
+    )

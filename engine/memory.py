@@ -1,0 +1,117 @@
+"""How the workbench follows a workspace that others change, and remembers what it has computed."""
+
+from __future__ import annotations
+
+import inspect
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from ..cache.errors import Cancelled, MeiyuError
+from ..cache.workspace import Workspace
+from .results.base import Result
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .bridge.bridge import Bridge
+
+P = ParamSpec("P")
+T = TypeVar("T")
+M = TypeVar("M", bound="Memory")
+R = TypeVar("R", bound=Result)
+
+
+class Memory:
+    """Each call borrows a snapshot, so that threads never wait, and leaves it warm for the next."""
+
+    def __init__(self, path: str | Path) -> None:
+        first = Snapshot(Path(path).expanduser().absolute())
+        self.root = first.workspace.root
+        self._idle = deque([first], maxlen=4)
+        self._thread = threading.local()
+        self._seen = first, first.issued()
+
+    @property
+    def workspace(self) -> Workspace:
+        """As it is now, or as it was when the current `pinned` block began."""
+        held = getattr(self._thread, "snapshot", None)
+        return held.workspace if held else Workspace.open(self.root)
+
+    def changed(self) -> bool:
+        """Whether the data, settings, model or issued forecasts have changed since this was last asked."""
+        snapshot, issued = self._seen
+        if not snapshot.outdated() and snapshot.issued() == issued:
+            return False
+        snapshot = Snapshot(self.root)
+        self._seen = snapshot, snapshot.issued()
+        return True
+
+    @contextmanager
+    def pinned(self) -> Iterator[Snapshot]:
+        """Within the block, this thread's calls all see one state of the workspace."""
+        if held := getattr(self._thread, "snapshot", None):
+            yield held
+            return
+        snapshot = self._thread.snapshot = self._borrow()
+        try:
+            yield snapshot
+        finally:
+            self._thread.snapshot = None
+            self._idle.append(snapshot)
+
+    def _borrow(self) -> Snapshot:
+        with suppress(IndexError):
+            while (snapshot := self._idle.pop()).outdated():
+                pass
+            return snapshot
+        return Snapshot(self.root)
+
+    @property
+    def _bridge(self) -> Bridge:
+        return self._thread.snapshot.bridge
+
+    @staticmethod
+    def attempt(call: Callable[..., T], *arguments: Any) -> T | MeiyuError:
+        """The call's result, or the refusal that it raised. A cancellation still stops the caller."""
+        try:
+            return call(*arguments)
+        except Cancelled:
+            raise
+        except MeiyuError as error:
+            return error
+
+
+def pinned(method: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P], T]:
+    """Runs the method on one state of the workspace, and once more if that state was swept from under it."""
+
+    @wraps(method)
+    def run(self: M, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.pinned() as snapshot:
+            try:
+                return method(self, *args, **kwargs)
+            except MeiyuError as error:
+                if isinstance(error, Cancelled) or not snapshot.outdated():
+                    raise
+        with self.pinned():
+            return method(self, *args, **kwargs)
+
+    return run
+
+
+def remembered(method: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[M, P], R]:
+    """As `pinned`, and saves the result under that state and every argument but `progress`."""
+    signature = inspect.signature(method)
+
+    @wraps(method)
+    def run(self: M, *args: P.args, **kwargs: P.kwargs) -> R:
+        bound = signature.bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        question = [value for name, value in bound.arguments.items() if name not in ("self", "progress")]
+        with self.pinned() as snapshot:
+            return snapshot.recall([method.__name__, *question], lambda: method(self, *args, **kwargs))
+
+    return pinned(run)

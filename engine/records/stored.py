@@ -1,0 +1,34 @@
+"""Issued records to and from the workspace."""
+
+import json
+
+from pydantic import ValidationError
+
+from ...cache.errors import MeiyuError
+from ...cache.workspace import Workspace
+from ..results.case import Case
+from ..results.issued import Issued
+from .names import record_name
+
+
+def append(workspace: Workspace, record: Issued) -> Issued:
+    """The record, with the version that it was given."""
+    fields = json.loads(record.model_dump_json(exclude={"name", "version"}))
+    return read(workspace, record.name, workspace.issued.append(record.name, fields))
+
+
+def read(workspace: Workspace, name: str, version: int) -> Issued:
+    try:
+        return Issued.model_validate(
+            {**workspace.issued.read(name, version), "name": name, "version": version}
+        )
+    except ValidationError as error:
+        raise MeiyuError(
+            f"Version {version} of {name} was issued by a newer meiyu. Upgrade to read it."
+        ) from error
+
+
+def find(workspace: Workspace, case: Case, version: int | None = None) -> Issued | None:
+    name = record_name(case.season, case.year, case.start)
+    versions = workspace.issued.versions(name)
+    return read(workspace, name, versions[-1] if version is None else version) if versions else None

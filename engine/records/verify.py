@@ -1,0 +1,162 @@
+"""Scores an issued forecast against its own normals and terciles. No model is involved."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+import xarray as xr
+
+from ...cache.errors import MeiyuError
+from ...cache.grids import to_points
+from ...cache.months import Month, Season
+from ...cache.seasonal import by_season
+from ...cache.workspace import Workspace
+from ..regions import resolve, weighted_mean
+from ..results.base import number
+from ..results.case import Case
+from ..results.issued import Issued, IssuedRegion, IssuedValues, Outcome, PointOutcome, Tercile, Verification
+from ..skill import scores
+from ..skill.probabilities import observed_tercile
+from .stored import find
+
+_TERCILES: tuple[Tercile, ...] = ("below", "normal", "above")
+# A region is scored once points with this much of its weight have reported.
+ENOUGH = 0.5
+
+
+class NotObserved(MeiyuError):
+    title = "Not observed yet"
+
+
+def verify_case(workspace: Workspace, case: Case, version: int | None) -> Verification:
+    record = find(workspace, case, version)
+    if record is None:
+        option = f"--start {case.start}" if case.start else f"--year {case.year}"
+        raise MeiyuError(
+            f"No {case.season} {case.year} forecast was issued for {option}. Issue it with "
+            f"`meiyu issue {option}`; `meiyu verify --all` lists those that were."
+        )
+    if case.region not in record.regions:
+        record = record.model_copy(
+            update={"regions": record.regions | {case.region: _later_region(workspace, record, case.region)}}
+        )
+    return verify(record, workspace.read("observed", "tp", record.observed_source))
+
+
+def verify(record: Issued, rain: xr.DataArray) -> Verification:
+    case, points = record.case, record.points
+    mm = _season_total(record, rain)
+    normal, issued_pct = _column(points, "normal_mm"), _column(points, "anomaly_pct")
+    pct = np.where(np.isfinite(issued_pct), 100 * (scores.ratio(mm, normal) - 1), np.nan)
+    notes = []
+    if (reported := int(np.isfinite(mm).sum())) < len(points):
+        notes.append(
+            f"Only {reported} of the {len(points)} points have the whole season; the scores are theirs."
+        )
+    if record.origin.sample == "in-sample":
+        notes.append(f"The model was trained on {case.year}, so these scores say nothing about its skill.")
+    regions = {}
+    for name, region in record.regions.items():
+        weights = np.array([region.weights.get(point.id, 0) for point in points])
+        known = np.where(np.isfinite(mm + normal), weights, 0)
+        if known.sum() < ENOUGH * weights.sum() - 1e-9:
+            known[:] = 0
+        # Scaled to the whole region's normal, or a wet station that is late would make the region look dry.
+        share = scores.ratio(weighted_mean(normal, weights), weighted_mean(normal, known))
+        amount = weighted_mean(mm, known) * np.nan_to_num(share, nan=1)
+        regions[name] = _outcomes([region], amount[None], weighted_mean(pct, known)[None])[0]
+    chances = np.stack([_column(points, f"p_{name}") for name in _TERCILES], axis=-1)
+    fell = np.where(np.isfinite(chances[:, 0]), _terciles(points, mm), np.nan)
+    errors = [scores.mean(scores.rps(each, fell)) for each in (chances, np.full(3, 1 / 3))]
+    return Verification(
+        name=record.name,
+        version=record.version,
+        issued_at=record.issued_at,
+        real_time=_real_time(record),
+        note=record.note,
+        case=case,
+        origin=record.origin,
+        overall=record.verdict.overall,
+        acc=number(scores.acc(issued_pct, pct)),
+        ps=number(scores.ps(issued_pct, pct)),
+        rpss=number(1 - scores.ratio(*errors)),
+        regions=regions,
+        points=[
+            PointOutcome(id=point.id, label=point.label, lat=point.lat, lon=point.lon, **dict(outcome))
+            for point, outcome in zip(points, _outcomes(points, mm, pct), strict=True)
+        ],
+        cell=record.cell,
+        notes=notes,
+    )
+
+
+def _column(rows: Sequence[IssuedValues], name: str) -> np.ndarray:
+    return np.array([getattr(row, name) for row in rows], dtype=float)
+
+
+def _terciles(rows: Sequence[IssuedValues], mm: np.ndarray) -> np.ndarray:
+    return observed_tercile(mm, np.stack([_column(rows, "lower_mm"), _column(rows, "upper_mm")]))
+
+
+def _outcomes(rows: Sequence[IssuedValues], mm: np.ndarray, pct: np.ndarray) -> list[Outcome]:
+    outcomes = []
+    for row, amount, anomaly, index in zip(rows, mm, map(number, pct), _terciles(rows, mm), strict=True):
+        tercile = _TERCILES[int(index)] if np.isfinite(index) else None
+        comparable = anomaly is not None and row.anomaly_pct is not None
+        outcomes.append(
+            Outcome(
+                issued_pct=row.anomaly_pct,
+                observed_pct=anomaly,
+                issued_mm=row.mm,
+                observed_mm=number(amount),
+                tercile=tercile,
+                probability=getattr(row, f"p_{tercile}") if tercile else None,
+                right_sign=((anomaly or 0) < 0) == ((row.anomaly_pct or 0) < 0) if comparable else None,
+            )
+        )
+    return outcomes
+
+
+def _season_total(record: Issued, rain: xr.DataArray) -> np.ndarray:
+    case, season = record.case, Season.parse(record.case.season)
+    totals = by_season(rain.sel(time=slice(str(case.year - 1), str(case.year))), season)
+    mm = np.array([np.nan])
+    if case.year in totals["year"].values:
+        total = totals.sel(year=[case.year])
+        if "station" in total.dims:
+            mm = total.reindex(station=[point.id for point in record.points]).values[0]
+        else:
+            mm = to_points(total, _column(record.points, "lat"), _column(record.points, "lon")).values[0]
+    if not np.isfinite(mm).any():
+        raise NotObserved(
+            f"The rain of {case.season} {case.year} is not all in '{record.observed_source}' yet. "
+            f"Add it with `meiyu add FILE --as observed --source {record.observed_source}`."
+        )
+    return mm.astype(float)
+
+
+def _real_time(record: Issued) -> bool:
+    when, first = (
+        datetime.fromisoformat(record.issued_at),
+        Season.parse(record.case.season).months(record.case.year)[0],
+    )
+    return record.origin.sample == "new" and Month(when.year, when.month) <= first
+
+
+def _later_region(workspace: Workspace, record: Issued, name: str) -> IssuedRegion:
+    """A region that the record does not hold: its points' means, with no probabilities."""
+    coords = {
+        field: ("point", [getattr(p, field) for p in record.points]) for field in ("label", "lat", "lon")
+    }
+    points = xr.Dataset(
+        coords={"point": [p.id for p in record.points], **coords}, attrs={"cell": record.cell}
+    )
+    region = resolve(workspace, name, points)
+    means = {
+        field: number(region.mean(_column(record.points, field)))
+        for field in ("anomaly_pct", "mm", "normal_mm")
+    }
+    weights = dict(zip(points["point"].values.tolist(), region.weights.tolist(), strict=True))
+    return IssuedRegion.model_validate(
+        dict.fromkeys(IssuedValues.model_fields) | means | {"weights": weights}
+    )
