@@ -46,9 +46,16 @@ def analogues_sheet(analogues: Analogues) -> Sheet:
         measures = [number(year.acc_all, "z.2f"), number(year.acc_region, "z.2f")]
         measures += [number(coverage, ".0f"), number(year.distance, ".1f")]
         name = Cell(year.year, f"{year.year} •" if year.kept else str(year.year))
-        cells = [name, number(year.rank_sum, ".0f"), *map(_ranked, measures, year.ranks), anomaly(year.observed_pct)]
+        cells = [
+            name,
+            number(year.rank_sum, ".0f"),
+            *map(_ranked, measures, year.ranks),
+            anomaly(year.observed_pct),
+        ]
         rows.append(Row(str(year.year), cells, year.kept))
-    return Sheet("Analogue years", columns, rows, ["• kept as an analogue. Ranks are in brackets; 1 is the closest."])
+    return Sheet(
+        "Analogue years", columns, rows, ["• kept as an analogue. Ranks are in brackets; 1 is the closest."]
+    )
 
 
 def shared_years(several: list[Analogues]) -> list[int]:
@@ -66,7 +73,9 @@ def shared_sheet(several: list[Analogues]) -> Sheet:
         rows.append(Row(str(year), cells, len(held[year]) == len(several)))
     columns = [Column("Year", numeric=False), *(Column(words.start_name(each.case)) for each in several)]
     shared = ", ".join(map(str, shared_years(several))) or "none"
-    return Sheet("Each start's analogues, by place", [*columns, Column("Obs %")], rows, [f"Kept by all: {shared}."])
+    return Sheet(
+        "Each start's analogues, by place", [*columns, Column("Obs %")], rows, [f"Kept by all: {shared}."]
+    )
 
 
 def page(analogues: Analogues) -> RenderableType:

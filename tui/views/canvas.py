@@ -139,7 +139,9 @@ class Canvas:
             self.glyphs[x, top] = self.glyphs[x, bottom] = glyphs[4], ink
         for y in range(top, bottom + 1):
             self.glyphs[left, y] = self.glyphs[right, y] = glyphs[5], ink
-        for corner, glyph in zip([(left, top), (right, top), (left, bottom), (right, bottom)], glyphs, strict=False):
+        for corner, glyph in zip(
+            [(left, top), (right, top), (left, bottom), (right, bottom)], glyphs, strict=False
+        ):
             self.glyphs[corner] = glyph, ink
 
     def lines(self) -> list[list[Segment]]:
@@ -176,7 +178,9 @@ class Canvas:
             elif whole < 0:
                 yield Segment(" ", Style.null())
             else:
-                yield Segment(shades[whole], _style(colours[whole], None) if self.look.colours else Style.null())
+                yield Segment(
+                    shades[whole], _style(colours[whole], None) if self.look.colours else Style.null()
+                )
 
 
 @cache

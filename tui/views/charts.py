@@ -73,7 +73,9 @@ class Chart:
         return Text("\n", no_wrap=True, overflow="crop").join([*head, body])
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield self.draw(options.max_width if options.height else min(options.max_width, _WIDEST), options.height)
+        yield self.draw(
+            options.max_width if options.height else min(options.max_width, _WIDEST), options.height
+        )
 
 
 def _colour(tone: Tone) -> int | str:

@@ -114,7 +114,10 @@ def _comparison(comparison: Comparison, made: Document) -> Document:
     """The newest start keeps the keys of a single forecast."""
     ranges = {point["id"]: point["value"] for point in made["range_pct"]}
     starts = made["forecasts"]
-    return starts[-1] | {"starts": starts, "range_pct": {"regions": made["region_range_pct"], "points": ranges}}
+    return starts[-1] | {
+        "starts": starts,
+        "range_pct": {"regions": made["region_range_pct"], "points": ranges},
+    }
 
 
 def _skill(skill: Skill, made: Document) -> Document:

@@ -44,7 +44,9 @@ def anomaly_overlay(inputs: xr.DataArray, predictor: str) -> Contours | Arrows:
         u, v = (Field.of(inputs.sel(predictor=part + level)) for part in "uv")
         return Arrows(u, v, float(np.nanpercentile(np.hypot(u.values, v.values), 70)), "wind anomaly")
     field = Field.of(inputs.sel(predictor=predictor))
-    level = scales.round_step(float(np.nanpercentile(np.abs(field.values), 70)) or 1, (1, 1.5, 2, 3, 5, 7, 10))
+    level = scales.round_step(
+        float(np.nanpercentile(np.abs(field.values), 70)) or 1, (1, 1.5, 2, 3, 5, 7, 10)
+    )
     return Contours(field, (-level, level), f"±{level:g} std, - dashed")
 
 
@@ -77,7 +79,10 @@ def shares_sheet(explanation: Explanation) -> Sheet:
         Row(name, [word(name), *(number(each.shares[name], ".1%") for each in methods.values())])
         for name in ranked(explanation, next(iter(methods)))
     ]
-    columns = [Column("Predictor", numeric=False), *(Column(METHODS[name], help=HELP["Share"]) for name in methods)]
+    columns = [
+        Column("Predictor", numeric=False),
+        *(Column(METHODS[name], help=HELP["Share"]) for name in methods),
+    ]
     return Sheet("Share of the supporting relevance", columns, rows)
 
 
@@ -87,12 +92,18 @@ def totals_sheet(explanation: Explanation) -> Sheet:
         Column("Φ", help=HELP["Φ"]),
         Column("To inputs", help="The sum of the relevance over all inputs."),
         Column("Remainder", help="The part of Φ that no input received: the model's constant terms."),
-        Column("Patch edges", help="How strongly the network's patch grid shows in the maps: 1 is not at all.", priority=1),
+        Column(
+            "Patch edges",
+            help="How strongly the network's patch grid shows in the maps: 1 is not at all.",
+            priority=1,
+        ),
     ]
     rows = []
     for name, each in explanation.methods.items():
         sums = [number(value, "+z.3f") for value in (explanation.target, each.total, each.remainder)]
-        rows.append(Row(name, [word(METHODS[name]), *sums, number(each.patch_edges and each.patch_edges.support)]))
+        rows.append(
+            Row(name, [word(METHODS[name]), *sums, number(each.patch_edges and each.patch_edges.support)])
+        )
     return Sheet("What the relevance adds up to", columns, rows).filled()
 
 
@@ -100,7 +111,9 @@ def agreement_sheet(explanation: Explanation, method: Method | None = None) -> S
     """Each pair of methods, then each system against the others by one method."""
     method = method or next(iter(explanation.methods))
     pairs = [(f"{METHODS[each.first]} and {METHODS[each.second]}", each) for each in explanation.agreement]
-    pairs += [(f"{each.first} and the other systems", each) for each in explanation.methods[method].system_agreement]
+    pairs += [
+        (f"{each.first} and the other systems", each) for each in explanation.methods[method].system_agreement
+    ]
     columns = [
         Column("Between", numeric=False),
         Column("Shares", help="The rank correlation of the predictors' shares: 1 is the same order."),

@@ -90,7 +90,11 @@ def _cells(values: dict[str, Any]) -> list[Cell]:
 def regions_sheet(forecast: Forecast) -> Sheet:
     columns = [Column("Region", numeric=False), Column("Points", priority=6), *_columns(forecast)]
     rows = [
-        Row(name, [word(name), number(region.count, ",.0f"), *_cells(dict(region))], name == forecast.case.region)
+        Row(
+            name,
+            [word(name), number(region.count, ",.0f"), *_cells(dict(region))],
+            name == forecast.case.region,
+        )
         for name, region in forecast.regions.items()
     ]
     notes = [NO_SKILL] * (not all(region.skilful for region in forecast.regions.values()))
@@ -98,13 +102,24 @@ def regions_sheet(forecast: Forecast) -> Sheet:
 
 
 def points_sheet(forecast: Forecast, everywhere: bool = False) -> Sheet:
-    points = forecast.points if everywhere else forecast.points.isel(point=forecast.points["in_region"].values)
-    table = {str(name): array.values.tolist() for name, array in points.variables.items() if array.dims == ("point",)}
+    points = (
+        forecast.points if everywhere else forecast.points.isel(point=forecast.points["in_region"].values)
+    )
+    table = {
+        str(name): array.values.tolist()
+        for name, array in points.variables.items()
+        if array.dims == ("point",)
+    }
     rows = []
     for row in zip(*table.values(), strict=True):
         values = dict(zip(table, row, strict=True))
         key, label = str(values["point"]), str(values["label"])
-        place = [word(label), word(key if key != label else None), number(values["lat"]), number(values["lon"])]
+        place = [
+            word(label),
+            word(key if key != label else None),
+            number(values["lat"]),
+            number(values["lon"]),
+        ]
         rows.append(Row(key, [*place, *_cells(values)]))
     noun = "Cell" if forecast.cell else "Station"
     columns = [Column(noun, numeric=False), Column("ID", False, priority=6)]
@@ -159,7 +174,11 @@ def forecast_map(forecast: Forecast, field: str = "anomaly_pct") -> Map:
         values = 100 * np.where(normal > np.maximum(below, above), 0, np.where(below > above, -below, above))
         scale = scales.TERCILE
     elif field == "p_exceed":
-        values, scale, title = 100 * points[field].values, scales.CHANCE, f"Chance of more than {forecast.threshold}"
+        values, scale, title = (
+            100 * points[field].values,
+            scales.CHANCE,
+            f"Chance of more than {forecast.threshold}",
+        )
     elif field == "correlation":
         values, scale = points[field].values, scales.CORRELATION
     else:
@@ -174,7 +193,10 @@ def start_maps(comparison: Comparison) -> list[Map]:
     """Each start on one scale, then their range."""
     forecasts = comparison.forecasts
     scale = scales.rain(np.array([each.points["anomaly_pct"].values for each in forecasts]))
-    maps = [replace(forecast_map(each), scale=scale, title=f"From {words.start_name(each.case)}") for each in forecasts]
+    maps = [
+        replace(forecast_map(each), scale=scale, title=f"From {words.start_name(each.case)}")
+        for each in forecasts
+    ]
     if len(forecasts) > 1:
         spread, newest = comparison.range_pct.values, forecasts[-1]
         layer = Points.of(newest.points, spread, newest.cell)
@@ -205,13 +227,27 @@ def page(forecast: Forecast, maps: list[str] | None = None, points: bool = False
     )
 
 
-def starts_page(comparison: Comparison) -> RenderableType:
+def starts_page(
+    comparison: Comparison, maps: list[str] | None = None, points: bool = False
+) -> RenderableType:
+    newest = comparison.forecasts[-1]
     title = words.starts_title([each.case for each in comparison.forecasts])
-    lines = [f"{words.start_name(each.case)}: {words.origin_line(each.origin)}" for each in comparison.forecasts]
+    lines = [
+        f"{words.start_name(each.case)}: {words.origin_line(each.origin)}" for each in comparison.forecasts
+    ]
     cautions = dict.fromkeys(line for each in comparison.forecasts for line in words.cautions(each.origin))
     return stack(
         heading(title, "\n".join(lines), cautions),
         starts_sheet(comparison),
         Gallery(start_maps(comparison)),
-        replace(regions_sheet(comparison.forecasts[-1]), title="Regions, from the newest start"),
+        heading(f"From the newest start, {words.start_name(newest.case)}"),
+        regions_sheet(newest),
+        Gallery([forecast_map(newest, field) for field in maps], least_width=60) if maps else None,
+        points_sheet(newest) if points else None,
     )
+
+
+def history_page(history: History, forecast: Forecast) -> RenderableType:
+    sheet = points_sheet(forecast, everywhere=True)
+    own = replace(sheet, title="", rows=[row for row in sheet.rows if row.key == history.point])
+    return stack(banner(history.case, history.origin), own, history_chart(history, forecast))

@@ -21,7 +21,7 @@ def near(lons: np.ndarray | float, centre: float) -> np.ndarray:
     return centre + (np.asarray(lons, float) - centre + 180) % 360 - 180
 
 
-def _unbroken(lons: np.ndarray) -> np.ndarray:
+def unbroken(lons: np.ndarray) -> np.ndarray:
     """Longitudes made to run on across a seam, by cutting the circle at its widest empty stretch."""
     circle = np.unique(lons % 360)
     gaps = np.diff(circle, append=circle[0] + 360)
@@ -102,8 +102,10 @@ class Points:
         cell: tuple[float, float] | None,
         faint: np.ndarray | None = None,
     ) -> Points:
-        lats, lons = points["lat"].values.astype(float), _unbroken(points["lon"].values.astype(float))
-        return cls(lats, lons, np.asarray(values, float), points["point"].values, points["label"].values, cell, faint)
+        lats, lons = points["lat"].values.astype(float), unbroken(points["lon"].values.astype(float))
+        return cls(
+            lats, lons, np.asarray(values, float), points["point"].values, points["label"].values, cell, faint
+        )
 
     @cached_property
     def _squeeze(self) -> float:
@@ -115,7 +117,9 @@ class Points:
         if self.cell:
             return self.cell[0] * 0.501, self.cell[1] * 0.501
         some = slice(None, None, len(self.lats) // 200 + 1)
-        gaps = np.hypot(self.lats[some, None] - self.lats, (self.lons[some, None] - self.lons) * self._squeeze)
+        gaps = np.hypot(
+            self.lats[some, None] - self.lats, (self.lons[some, None] - self.lons) * self._squeeze
+        )
         gap = np.where(gaps > 0, gaps, 2.0).min(axis=1)
         radius = float(np.clip(1.5 * np.median(gap), min(0.8, 4 * np.median(gap)), 2.5))
         return radius, radius / self._squeeze
@@ -135,7 +139,10 @@ class Points:
         rows, columns = (self.lats - lats[0]) / dlat, (near(self.lons, lons.mean()) - lons[0]) / dlon
         tall, wide = self.reach[0] / abs(dlat), self.reach[1] / dlon
         down, across = np.mgrid[-int(tall + 1) : int(tall + 2), -int(wide + 1) : int(wide + 2)].reshape(2, -1)
-        row, column = np.rint(rows).astype(int)[:, None] + down, np.rint(columns).astype(int)[:, None] + across
+        row, column = (
+            np.rint(rows).astype(int)[:, None] + down,
+            np.rint(columns).astype(int)[:, None] + across,
+        )
         dy, dx = np.abs(row - rows[:, None]) / tall, np.abs(column - columns[:, None]) / wide
         distance = np.maximum(dy, dx) if self.cell else np.hypot(dy, dx)
         home = (down == 0) & (across == 0)

@@ -58,7 +58,9 @@ def with_keys(bar: list[Text], keys: list[str], width: int) -> list[Text]:
 
 def _ticks(low: float, high: float, least: float) -> list[float]:
     step = next((step for step in _TICK_STEPS if step >= least), 180)
-    return [index * step for index in range(int(low // step), int(high // step) + 1) if low < index * step < high]
+    return [
+        index * step for index in range(int(low // step), int(high // step) + 1) if low < index * step < high
+    ]
 
 
 def latitude_labels(view: View) -> dict[int, str]:

@@ -58,13 +58,17 @@ _SPELLED = str.maketrans(
 _ACCENTED = re.compile("[À-ſ]")
 
 
+def safe(words: object) -> str:
+    """Words with no control code left."""
+    return _UNSAFE.sub("?", str(words).replace("\t", " "))
+
+
 def plain(words: object) -> str:
-    """Words with no control code left. An ASCII terminal gets our symbols spelled out, but keeps
-    Chinese names, which a GBK locale can show."""
-    safe = _UNSAFE.sub("?", str(words).replace("\t", " "))
+    """Safe words. An ASCII terminal gets our symbols spelled out, but keeps Chinese names, which GBK can show."""
     if not current().ascii:
-        return safe
-    return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], safe.translate(_SPELLED))
+        return safe(words)
+    spelled = safe(words).translate(_SPELLED)
+    return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], spelled)
 
 
 # On 16 colours; then of 256, on a dark and on a light background.

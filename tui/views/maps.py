@@ -144,7 +144,9 @@ class Map:
         lines.append([Segment(legend.longitude_labels(view, gutter), dim)])
         lines += [_segments(margin + line) for line in foot]
         widest = min(width, max(map(Segment.get_line_length, lines)))
-        return Drawing([Segment.adjust_line_length(line, widest, Style.null()) for line in lines], view, gutter, top)
+        return Drawing(
+            [Segment.adjust_line_length(line, widest, Style.null()) for line in lines], view, gutter, top
+        )
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for line in self.draw(options.max_width, options.height or _PAGE_HEIGHT).lines:

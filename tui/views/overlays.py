@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Unicode, then ASCII.
 CROSS, STATION = "×x", "•o"
 _REGION = ("┏┓┗┛━┃", "[][]_|")
-BOX = ("╔╗╚╝═║", "XXXX\"!")
+BOX = ("╔╗╚╝═║", 'XXXX"!')
 _KM_PER_DEGREE = 111
 
 

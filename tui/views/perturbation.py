@@ -40,7 +40,11 @@ def _p(value: float) -> Cell:
 
 
 def perturbation_sheet(test: Perturbation) -> Sheet:
-    columns = [Column("Year", numeric=False), Column("Driver", False, priority=2), Column("Φ", help=HELP["Φ"])]
+    columns = [
+        Column("Year", numeric=False),
+        Column("Driver", False, priority=2),
+        Column("Φ", help=HELP["Φ"]),
+    ]
     for name in ("Removal", "Retention"):
         columns += [Column(name, help=HELP[name]), Column("p", help=HELP["p"])]
         columns.append(Column("moved", help=_MOVED, priority=1))
@@ -59,13 +63,18 @@ def perturbation_sheet(test: Perturbation) -> Sheet:
         rows.append(Row(str(year), cells, index == 0))
     notes = ["p: against scattered cells. moved: against the same mask elsewhere. ✓ p ≤ 0.05."]
     if test.randomised is not None:
-        notes.append(f"With the weights shuffled, the relevance keeps a cosine of {words.figure(test.randomised, 'z.2f')} with itself.")
+        notes.append(
+            f"With the weights shuffled, the relevance keeps a cosine of {words.figure(test.randomised, 'z.2f')} with itself."
+        )
     notes.append("Passing shows that the maps are true to the model, not that the model is right.")
     return Sheet("The case, then its analogues", columns, rows, notes)
 
 
 def masks_chart(
-    perturbation: Perturbation, year: int, test: Literal["removal", "retention"] = "removal", moved: bool = False
+    perturbation: Perturbation,
+    year: int,
+    test: Literal["removal", "retention"] = "removal",
+    moved: bool = False,
 ) -> Histogram:
     done = next(each for each in perturbation.cases if each.year == year)
     result = done.removal if test == "removal" else done.retention

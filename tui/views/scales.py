@@ -103,3 +103,4 @@ TERCILE = Scale(_mirrored([40, 50, 60, 70]), "rain", "%", ("below", "above"), un
 CORRELATION = Scale(_mirrored([0.1, 0.3, 0.5, 0.7]), "signed", "r")
 CHANCE = Scale((10, 25, 40, 60, 75, 90), "amount", "%")
 RELEVANCE = Scale((5, 10, 20, 35, 50, 75), "heat", "% of peak")
+STANDARDISED = Scale(_mirrored([0.25, 0.5, 1, 2]), "signed", "std")

@@ -63,7 +63,10 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def _widths(self) -> list[int]:
-        texts = [[column.name for column in self.columns], *([c.text for c in row.cells] for row in self.rows)]
+        texts = [
+            [column.name for column in self.columns],
+            *([c.text for c in row.cells] for row in self.rows),
+        ]
         return [max(cell_len(look.plain(text)) for text in column) for column in zip(*texts, strict=True)]
 
     def _only(self, kept: Sequence[int]) -> "Sheet":

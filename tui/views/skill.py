@@ -60,12 +60,16 @@ def skill_sheet(skill: Skill) -> Sheet:
     for name, model in skill.models.items():
         cells = [word(name), estimate(model.acc, judged=True), estimate(model.rpss, judged=True)]
         cells += [estimate(model.ps, ".1f"), number(model.ps_shuffled, ".1f")]
-        cells += [estimate(model.region_correlation, judged=True), number(model.roc_below), number(model.roc_above)]
+        cells += [
+            estimate(model.region_correlation, judged=True),
+            number(model.roc_below),
+            number(model.roc_above),
+        ]
         rows.append(Row(name, cells, name == "default"))
     notes = [_INTERVAL]
     if skill.ps_constant is not None:
         notes.append(
-            f"Ps flatters: \"{skill.constant_pct or 0:+.0f}% everywhere, every year\" scores {skill.ps_constant:.1f}. "
+            f'Ps flatters: "{skill.constant_pct or 0:+.0f}% everywhere, every year" scores {skill.ps_constant:.1f}. '
             "Shuffled is the Ps of the same forecasts given to the wrong years."
         )
     return Sheet("Models", columns, rows, notes).filled()
@@ -74,7 +78,10 @@ def skill_sheet(skill: Skill) -> Sheet:
 def gaps_sheet(skill: Skill) -> Sheet:
     columns = [Column("Over", numeric=False), Column("ACC gain"), Column("RPSS gain")]
     rows = [
-        Row(name, [word(name), *(estimate(gap, "+z.2f", judged=True) for gap in (model.acc_gap, model.rpss_gap))])
+        Row(
+            name,
+            [word(name), *(estimate(gap, "+z.2f", judged=True) for gap in (model.acc_gap, model.rpss_gap))],
+        )
         for name, model in skill.models.items()
         if name != "default"
     ]
@@ -83,7 +90,11 @@ def gaps_sheet(skill: Skill) -> Sheet:
 
 
 def starts_sheet(skills: list[Skill], model: str = "default") -> Sheet:
-    columns = [Column("Driven by", numeric=False), Column("Years", priority=4), Column("ACC", help=HELP["ACC"])]
+    columns = [
+        Column("Driven by", numeric=False),
+        Column("Years", priority=4),
+        Column("ACC", help=HELP["ACC"]),
+    ]
     columns += [Column("RPSS", help=HELP["RPSS"]), Column("Ps", help=HELP["Ps"], priority=2)]
     columns += [Column("Raw ACC", help=HELP["Raw"], priority=1), Column("CCA ACC", priority=3)]
     rows = []
@@ -94,7 +105,10 @@ def starts_sheet(skills: list[Skill], model: str = "default") -> Sheet:
         for rival in (skill.models.get("raw"), skill.models.get("cca")):
             cells.append(number(rival and rival.acc and rival.acc.value, "z.2f"))
         rows.append(Row(name, cells))
-    notes = [_INTERVAL, "Reanalysis knows the season's circulation, so its skill is a ceiling, not a forecast's."]
+    notes = [
+        _INTERVAL,
+        "Reanalysis knows the season's circulation, so its skill is a ceiling, not a forecast's.",
+    ]
     return Sheet(f"Skill of {model} by start month", columns, rows, notes).filled()
 
 
@@ -108,7 +122,9 @@ def years_sheet(skill: Skill) -> Sheet:
         [number(value, spec) for value in ours[score].values]
         for score, spec in zip(SCORES, ("z.2f", ".1f", "z.2f"), strict=True)
     ]
-    series += [list(map(anomaly, array.values)) for array in (ours["region_pct"], years["observed_region_pct"])]
+    series += [
+        list(map(anomaly, array.values)) for array in (ours["region_pct"], years["observed_region_pct"])
+    ]
     series += [[number(value, "z.2f") for value in years["acc"].sel(model=name).values] for name in others]
     rows = [
         Row(str(year), [Cell(year, str(year)), *cells])
@@ -142,12 +158,16 @@ def reliability_chart(skill: Skill, model: str = "default") -> Lines:
         used = bins["count"].values > 0
         x, y = (100 * bins[name].values[used] for name in ("probability", "frequency"))
         series.append(Series(tercile, x, y, "dry" if tercile == "below" else "wet", tercile[0].upper()))
-    return Lines(f"Reliability of {model}: % of times it happened", series, None, x_title="forecast chance, %")
+    return Lines(
+        f"Reliability of {model}: % of times it happened", series, None, x_title="forecast chance, %"
+    )
 
 
 def skill_map(skill: Skill, model: str = "default") -> Map:
     points = skill.points.sel(model=model)
-    layer = Points.of(points, points["correlation"].values, skill.cell, ~points["skilful"].values.astype(bool))
+    layer = Points.of(
+        points, points["correlation"].values, skill.cell, ~points["skilful"].values.astype(bool)
+    )
     return Map(layer, scales.CORRELATION, f"Correlation of {model} with observations", skill.outline)
 
 
@@ -157,6 +177,13 @@ def page(skill: Skill, details: bool = False) -> RenderableType:
 
 
 def starts_page(skills: list[Skill]) -> RenderableType:
-    lines = [f"{words.driver(s.start_month)}: {words.systems_line(s.systems, s.left_out)}" for s in skills if s.systems]
+    lines = [
+        f"{words.driver(s.start_month)}: {words.systems_line(s.systems, s.left_out)}"
+        for s in skills
+        if s.systems
+    ]
     notes = dict.fromkeys(line for skill in skills for line in cautions(skill))
-    return stack(heading(f"Cross-validated skill for {skills[0].season}", "\n".join(lines), notes), starts_sheet(skills))
+    return stack(
+        heading(f"Cross-validated skill for {skills[0].season}", "\n".join(lines), notes),
+        starts_sheet(skills),
+    )

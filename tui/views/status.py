@@ -42,7 +42,9 @@ def holdings_sheet(status: Status) -> Sheet:
     columns += [Column("Holds", priority=1), Column("MB", priority=2)]
     rows = []
     for held in status.cached:
-        names = " ".join(held.variables) if len(held.variables) < 5 else words.count(len(held.variables), "field")
+        names = (
+            " ".join(held.variables) if len(held.variables) < 5 else words.count(len(held.variables), "field")
+        )
         count = Cell(held.count, words.count(held.count, _COUNTED.get(held.role, "month")))
         cells = [*map(word, (held.role, held.source, names, held.first, held.last)), count]
         rows.append(Row(f"{held.role} {held.source}", [*cells, number(held.megabytes, ",.1f")]))

@@ -19,13 +19,21 @@ def summary(training: Training) -> str:
 
 
 def training_sheet(training: Training) -> Sheet:
-    pretraining = f"{', '.join(training.pretrained_on)} ({words.count(training.pretraining_samples, 'sample')})"
+    pretraining = (
+        f"{', '.join(training.pretrained_on)} ({words.count(training.pretraining_samples, 'sample')})"
+    )
     pairs = [
         ("Model", f"{training.model_id}, seed {training.seed}"),
         ("Trained", f"{training.trained_at} in {words.duration(training.seconds)}"),
         ("Predictors", ", ".join(training.predictors)),
-        ("Rain", f"{training.observed}, {words.count(training.points, 'point')}, {training.season_length}-month seasons"),
-        ("Pretrained on", pretraining if training.pretrained_on else "nothing: no hindcasts or simulations with rain"),
+        (
+            "Rain",
+            f"{training.observed}, {words.count(training.points, 'point')}, {training.season_length}-month seasons",
+        ),
+        (
+            "Pretrained on",
+            pretraining if training.pretrained_on else "nothing: no hindcasts or simulations with rain",
+        ),
         ("Transfer on", training.transfer),
         ("Test blocks", "; ".join(words.spans(block) for block in training.blocks)),
     ]

@@ -106,17 +106,22 @@ def systems_line(systems: list[str], left_out: list[LeftOut]) -> str:
 def origin_line(origin: Origin) -> str:
     sample = {"held-out": "year held out of training", "new": "new year", "in-sample": "in-sample year"}
     first, last = origin.normal_years
-    return f"{systems_line(origin.systems, origin.left_out)} · {sample[origin.sample]} · normal {first}–{last}"
+    return (
+        f"{systems_line(origin.systems, origin.left_out)} · {sample[origin.sample]} · normal {first}–{last}"
+    )
 
 
 def left_out_lines(left_out: list[LeftOut]) -> list[str]:
     return [f"Left out {each.system}: {each.reason.rstrip('.')}." for each in left_out]
 
 
+def labels(origin: Origin) -> list[str]:
+    return [SYNTHETIC] * origin.synthetic + [IN_SAMPLE] * (origin.sample == "in-sample")
+
+
 def cautions(origin: Origin) -> list[str]:
     """What a reader must see beside the numbers."""
-    labels = [SYNTHETIC] * origin.synthetic + [IN_SAMPLE] * (origin.sample == "in-sample")
-    return [*labels, *left_out_lines(origin.left_out), *origin.notes]
+    return [*labels(origin), *left_out_lines(origin.left_out), *origin.notes]
 
 
 def starts_title(cases: list[Case]) -> str:

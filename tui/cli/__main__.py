@@ -1,0 +1,5 @@
+"""`python -m meiyu.tui.cli`, which is how the app starts training."""
+
+from . import main
+
+main()

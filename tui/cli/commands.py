@@ -1,0 +1,130 @@
+"""The list of commands, and how any of them ends: 0 when done, 2 for wrong usage and 1 for anything else."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...cache.errors import MeiyuError, UsageError
+from . import data, evidence, forecasts, opening, records, session, setup, whatif
+
+_COMMANDS = (
+    opening.demo,
+    setup.init,
+    setup.region,
+    data.add,
+    setup.status,
+    data.peek,
+    forecasts.train,
+    forecasts.skill,
+    forecasts.forecast,
+    forecasts.history,
+    evidence.analogues,
+    evidence.conditional,
+    evidence.composite,
+    evidence.explain,
+    evidence.perturb,
+    whatif.whatif,
+    evidence.verdict,
+    records.issue,
+    records.verify,
+    records.report,
+    setup.doctor,
+)
+
+# Plain help: it is instant, and reads the same in every terminal and in a pipe.
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in _COMMANDS:
+    app.command()(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"meiyu {version('meiyu')}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True)
+def meiyu(
+    ctx: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            "--workspace",
+            "-w",
+            metavar="DIR",
+            envvar="MEIYU_WORKSPACE",
+            help="The workspace. By default, this folder or the nearest one above it.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Seasonal rainfall forecasts that can be explained and checked. With no command, opens the app.
+
+    \b
+    Examples:
+      meiyu demo
+      meiyu -w china forecast --start 2026-05
+      meiyu -w china report -o summer.html
+    """
+    if ctx.invoked_subcommand is None:
+        opening.open_found(ctx)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, MeiyuError):
+        return str(error)
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space, and run again."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Run it again in a job with more, or on a coarser grid."
+    if isinstance(error, ImportError):
+        return f"A package is missing or broken: {error}. Run `meiyu doctor`."
+    return (
+        f"Unexpected {type(error).__name__}: {error}. Run `meiyu doctor`; if it finds nothing, this is a fault "
+        "in meiyu, and MEIYU_TRACEBACK=1 shows where."
+    )
+
+
+def run(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # A name that the terminal cannot spell must not cost the user the whole result.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(list(arguments), prog_name="meiyu")
+    except SystemExit as ending:
+        # Typer turns Ctrl-C into 130.
+        if ending.code != 130:
+            return int(ending.code or 0)
+        session.say("Interrupted. Run the same command to carry on.")
+    except KeyboardInterrupt:
+        session.say("Interrupted.")
+    except Exception as error:
+        if os.environ.get("MEIYU_TRACEBACK") and not isinstance(error, MeiyuError):
+            raise
+        session.say(f"Error: {_describe(error)}")
+        _drop_unwritten()
+        return 2 if isinstance(error, UsageError) else 1
+    return 1
+
+
+def _drop_unwritten() -> None:
+    """Python would try a full stdout again on its way out, and print a second error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

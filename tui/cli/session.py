@@ -1,0 +1,83 @@
+"""What every command does: find the workspace, watch the work and print the result."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from ...cache.errors import MeiyuError
+from ...cache.locate import locate
+from ...cache.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from ...cache.workspace import Workspace
+    from ...engine import Workbench
+
+
+def named_folder(ctx: typer.Context) -> Path | None:
+    """The folder given by -w or MEIYU_WORKSPACE."""
+    folder = ctx.find_root().params.get("workspace")
+    return Path(folder).expanduser() if folder else None
+
+
+def found_folder(ctx: typer.Context) -> Path | None:
+    return named_folder(ctx) or locate(Path.cwd())
+
+
+def _root(ctx: typer.Context) -> Path:
+    if folder := found_folder(ctx):
+        return folder
+    raise MeiyuError(
+        "There is no workspace in this folder or above it. Name one with `meiyu -w DIR ...`, "
+        "make one with `meiyu init DIR`, or try `meiyu demo`."
+    )
+
+
+def workspace(ctx: typer.Context) -> Workspace:
+    from ...cache.workspace import Workspace
+
+    return Workspace.open(_root(ctx))
+
+
+def bench(ctx: typer.Context) -> Workbench:
+    from ...engine import Workbench
+
+    return Workbench(_root(ctx))
+
+
+def watching() -> AbstractContextManager[Progress]:
+    from . import progress
+
+    return progress.watching()
+
+
+def say(message: str) -> None:
+    """A message for the user, kept out of the result."""
+    from ..views import look
+
+    print(look.plain(message), file=sys.stderr, flush=True)
+
+
+def show(
+    as_json: bool, result: object, page: Callable[[], RenderableType], grids: bool = False, **more: object
+) -> None:
+    """Prints a result, or a dict of results, as its page or as JSON with `more` keys."""
+    if as_json:
+        from ..views.documents import document, dumps
+
+        print(dumps(document(result, grids) | document(more)), flush=True)
+        return
+
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    with console.capture() as captured:
+        console.print(page())
+    print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()), flush=True)

@@ -1,0 +1,80 @@
+"""What `add`, `peek`, `region` and `doctor` tell."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+
+from . import look, words
+from .banner import stack
+from .sheet import Column, Row, Sheet, word
+
+if TYPE_CHECKING:
+    from ...cache.doctor import Finding
+    from ...cache.importing.added import Added
+    from ...cache.peek import Peek
+    from ...cache.settings import RegionSpec
+
+
+def added_page(added: Added) -> RenderableType:
+    columns = [Column(name, numeric=False) for name in ("Source", "Variable", "From", "To")]
+    columns += [Column("Holds", False, priority=1), Column("On", False, priority=2), Column("State", False)]
+    rows = []
+    for item in added.items:
+        holds = words.count(item.starts, "start") if item.starts else words.count(item.periods, "period")
+        holds += f", {item.members} members" * (item.members > 1)
+        cells = [*map(word, (item.source, item.variable, item.first, item.last, holds, item.place))]
+        state = word(item.state, "dim" if item.state == "unchanged" else "good")
+        rows.append(Row(f"{item.source} {item.variable}", [*cells, state]))
+    title = f"Added as {added.role}" if added.changed else f"Already cached as {added.role}: nothing changed"
+    skipped = [f"Skipped: {', '.join(added.skipped)}."] if added.skipped else []
+    return stack(Sheet(title, columns, rows), "\n".join([*skipped, *added.notes]))
+
+
+def peek_page(peek: Peek, synthetic: bool) -> RenderableType:
+    about = [f"{peek.variable} from {peek.source}", str(peek.period)]
+    if peek.station:
+        about.append(f"station {peek.station}")
+    if peek.lat is not None and peek.lon is not None:
+        about.append(words.place(peek.lat, peek.lon))
+    if peek.members > 1:
+        about.append(f"mean of {peek.members} members")
+    value = "missing" if peek.value is None else f"{peek.value:.7g} {peek.units}"
+    lines = [look.text(value, "strong"), look.text(", ".join(about), "dim")]
+    return Group(*lines, *[look.text(words.SYNTHETIC, "warn")] * synthetic)
+
+
+def _shape(spec: RegionSpec) -> str:
+    if spec.box:
+        return words.area(spec.box)
+    if spec.stations:
+        return f"stations {', '.join(spec.stations)}"
+    return f"{spec.feature} in {spec.geojson}" if spec.feature else str(spec.geojson)
+
+
+def regions_sheet(regions: Mapping[str, RegionSpec], added: Sequence[str] = ()) -> Sheet:
+    columns = [Column(name, numeric=False) for name in ("Region", "Shape", "Weights")]
+    rows = [
+        Row(name, [word(name), word(_shape(spec)), word(spec.weight)], name in added)
+        for name, spec in regions.items()
+    ]
+    title = f"Added {words.count(len(added), 'region')}" if added else "Regions"
+    return Sheet(title, columns, rows, ["The first is the default. `meiyu forecast` has a row for each."])
+
+
+def findings_sheet(findings: Sequence[Finding]) -> Sheet:
+    tones: dict[str, look.Tone] = {"ok": "good", "warning": "warn", "error": "bad"}
+    rows = [
+        Row(
+            str(index),
+            [
+                word(each.level, tones[each.level]),
+                word(each.subject),
+                word(f"{each.message} {each.advice}".strip()),
+            ],
+        )
+        for index, each in enumerate(findings)
+    ]
+    return Sheet("", [Column("", numeric=False)] * 3, rows)
