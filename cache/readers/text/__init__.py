@@ -1,0 +1,53 @@
+"""Text files and spreadsheets. Their content, never their name, says which reader they need."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ...errors import MeiyuError
+from ..piece import Piece, Request
+from . import delimited, indices
+from .layout import find_keys, rate_header
+from .places import Places
+from .stations import read_stations
+from .table import Table
+
+
+def read(path: Path, request: Request) -> Iterator[Piece]:
+    if indices.is_psl(delimited.head(path, request)):
+        yield from indices.read_psl(path, request)
+    elif request.role == "index":
+        for table in _tables(path, request):
+            yield from indices.read_index_table(table, request)
+    else:
+        yield from read_stations(_tables(path, request), _listing(request), request)
+
+
+def _tables(path: Path, request: Request) -> list[Table]:
+    table = delimited.find_table(path, request, rate_header)
+    if not table:
+        raise MeiyuError(
+            "it is in no format that meiyu reads. A table needs a header, such as"
+            " station, lat, lon, year, month, rain."
+        )
+    return [table]
+
+
+def _listing(request: Request) -> Places:
+    """The stations of the second file, if the user named one."""
+    places = Places()
+    if request.stations is None:
+        return places
+    try:
+        tables = _tables(request.stations, replace(request, sheet=None, advance=lambda fraction: None))
+        lists = [
+            (table, keys) for table in tables if {"id", "lat", "lon"} <= (keys := find_keys(table)).keys()
+        ]
+        if not lists:
+            raise MeiyuError("it needs the columns station, lat and lon.")
+        for table, keys in lists:
+            places.read_list(table, keys)
+    except (MeiyuError, OSError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise MeiyuError(f"in its list of stations, {request.stations.name}: {reason}") from None
+    return places

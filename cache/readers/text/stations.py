@@ -1,0 +1,170 @@
+"""Station rain, from tables in any of the usual layouts."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ...errors import MeiyuError
+from ..piece import Piece, Request
+from .headers import role_of, unit_in
+from .layout import Values, find_keys, find_values
+from .numbers import Numbers
+from .periods import Rows, dated_rows
+from .places import Places, station_id
+from .table import Table, listed, quoted
+from .totals import Totals, days_in
+
+# Missing codes in some archives, yet possible amounts of rain.
+_DOUBTFUL_CODES = (99.99, 888.8, 999, 999.9, 3270, 3276.6, 8888, 9999)
+# The wettest day on record had 1,825 mm, at Foc-Foc on La Réunion in January 1966.
+_WETTEST_DAY = {"mm": 2000, "0.1mm": 20000, "cm": 200, "inch": 80}
+
+
+def read_stations(tables: list[Table], listing: Places, request: Request) -> Iterator[Piece]:
+    if request.variable not in (None, "tp"):
+        raise MeiyuError(f"a station table can give rain (tp) but not {request.variable}.")
+    layouts = []
+    for table in tables:
+        with _naming(table, tables):
+            keys = find_keys(table)
+            if values := find_values(table, keys, request):
+                layouts.append((table, keys, values))
+            elif {"id", "lat", "lon"} <= keys.keys():
+                listing.read_list(table, keys)
+    if not layouts:
+        raise MeiyuError(
+            "it has no dates and no rain. If it lists the stations' coordinates, name it with --stations"
+            " when adding the table of rain."
+        )
+    totals, places, units = Totals(), Places(), set[str]()
+    for table, keys, values in layouts:
+        with _naming(table, tables):
+            units |= _gather(table, keys, values, totals, places, listing, request)
+    if len(units) > 1 and not request.units:
+        raise MeiyuError(f"it names several units: {listed(sorted(units))}. Keep to one.")
+    yield monthly_rain(totals, places, listing, units.pop() if units else "mm", request)
+
+
+@contextmanager
+def _naming(table: Table, tables: list[Table]) -> Iterator[None]:
+    try:
+        yield
+    except MeiyuError as error:
+        if len(tables) == 1 or type(error) is not MeiyuError:
+            raise
+        raise MeiyuError(
+            f"sheet {quoted(table.name)}: {error} To read one sheet alone, add --sheet."
+        ) from None
+
+
+def _gather(
+    table: Table,
+    keys: dict[str, int],
+    values: list[Values],
+    totals: Totals,
+    places: Places,
+    listing: Places,
+    request: Request,
+) -> set[str]:
+    """Puts one table's rain in `totals` and its stations in `places`. Returns the units that it names."""
+    if values[0].station:
+        places.read_across(table, keys, values)
+    elif "id" not in keys and table.name not in listing:
+        raise MeiyuError(
+            f"none of its columns ({listed(table.header)}) names the station. Head one 'station'."
+        )
+    units = _stated_units(table, values)
+    numbers = Numbers(request.missing)
+    for rows in dated_rows(table, keys, values, request):
+        rows = _rain_only(rows, keys, request)
+        block = rows.block
+        if not len(block.lines):
+            continue
+        if "units" in keys:
+            column = block.columns[keys["units"]]
+            texts = [column.texts[code] for code in np.unique(column.codes)]
+            units |= {unit_in(text) or text for text in texts if text}
+        named = None
+        if "id" in keys:
+            ids = block.columns[keys["id"]]
+            named = totals.number([station_id(text) for text in ids.texts], ids.codes)
+            places.read_rows(block, keys, table.header, rows.when(values[0])[0])
+        for column in values:
+            numbers.learn(block.columns[column.index].texts)
+        if "," in "".join(block.columns[values[0].index].texts):
+            numbers.learn(
+                text for axis in ("lat", "lon") if axis in keys for text in _points(rows, keys[axis])
+            )
+        for column in values:
+            stations = named
+            if stations is None:
+                stations = totals.number(
+                    [station_id(column.station or table.name)], np.zeros_like(block.lines)
+                )
+            totals.put(stations, *rows.when(column), block.parse(column.index, numbers.rain), block.lines)
+    return units
+
+
+def _points(rows: Rows, index: int) -> list[str]:
+    """Coordinates are never in thousands, so they show the table's decimal mark."""
+    return [text for text in rows.block.columns[index].texts if re.fullmatch(r"-?\d+[.,]\d+", text)]
+
+
+def _stated_units(table: Table, values: list[Values]) -> set[str]:
+    """From the headings, else from a row of units below them, else from the title."""
+    columns = [column.index for column in values]
+    headings = [] if values[0].station else [table.header[index] for index in columns]
+    below = [row[index] for row in table.sample[:1] for index in columns]
+    for texts in (headings, below):
+        if units := set(filter(None, map(unit_in, texts))):
+            return units
+    # Metres in a title are the station's height, and MM is part of a date.
+    title = re.sub(r"(?i)(yyyy|dd)\W?mm|mm\W(dd|yyyy)|\(m\)|\bm$", "", table.title)
+    return set(filter(None, [unit_in(title)]))
+
+
+def _rain_only(rows: Rows, keys: dict[str, int], request: Request) -> Rows:
+    """Drops the rows of other elements, in a table that holds several."""
+    if "element" not in keys:
+        return rows
+    column = rows.block.columns[keys["element"]]
+    rain = column.each(lambda text: role_of(text) == "rain")
+    request.skipped.update(column.texts[code] for code in np.unique(column.codes[~rain]))
+    return Rows(rows.block.only(rain), {part: found[rain] for part, found in rows.parts.items()})
+
+
+def monthly_rain(totals: Totals, places: Places, listing: Places, units: str, request: Request) -> Piece:
+    if not totals.stations:
+        raise MeiyuError("it has no rows of rain.")
+    daily = totals.is_daily
+    units = (unit_in(request.units) or request.units) if request.units else units
+    _check_largest(totals, units.removesuffix("/day") if daily else None, request)
+    months, rain = totals.monthly(daily)
+    if np.isnan(rain).all():
+        raise MeiyuError("no month in it is whole. List every day, with 0 for a dry one." if daily else
+                         "every value in it is missing.")  # fmt: skip
+    if daily:
+        if partial := int((np.isnan(rain).T & np.isfinite(totals.values).any(axis=2)[:, totals.order]).sum()):
+            request.notes.append(f"{partial:,} station-months lack a day or more, and are kept as missing.")
+        if re.search(r"/|-1", units):  # The mean of daily rates is the month's rate.
+            rain /= days_in(months)[:, None]
+    if places.moved:
+        request.notes.append(
+            f"Stations that moved keep their newest position: {listed(sorted(places.moved))}."
+        )
+    return Piece("tp", units, rain, months, places.stations(list(totals.stations), listing))
+
+
+def _check_largest(totals: Totals, daily_units: str | None, request: Request) -> None:
+    """Refuses a table whose largest value is more likely a code than rain."""
+    values = totals.values
+    largest = np.fmax.reduce(values, axis=None)
+    advice = f"If it means missing, add --missing {largest:g}."
+    if largest > _WETTEST_DAY.get(daily_units or "", np.inf):
+        raise MeiyuError(f"{largest:g} {daily_units} is more than has ever fallen in a day. {advice}")
+    if not request.missing and largest in np.float32(_DOUBTFUL_CODES):
+        runner_up = np.fmax.reduce(values, axis=None, where=values < largest, initial=0)
+        if (values == largest).sum() > 2 or runner_up < 0.7 * largest:
+            raise MeiyuError(f"{largest:g} looks like a code. {advice} If it is rain, add --missing none.")
