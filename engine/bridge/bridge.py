@@ -1,0 +1,227 @@
+"""The trained model, asked about cases. The evidence is built on these methods."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from ...cache.errors import MeiyuError
+from ...cache.months import Month, Season
+from ...cache.progress import Progress, quiet
+from ...cache.workspace import Workspace
+from ..regions import all_regions, resolve
+from ..results.case import Case, LeftOut, Origin
+from ..results.forecast import Forecast, History
+from ..skill.probabilities import tercile_bounds
+from ..skill.scores import mean, ratio
+from . import anomalies
+from .driver import Driver
+from .folds import Periods
+from .forecast import Threshold, make_forecast
+from .hindcasts import Hindcasts
+from .systems import choose
+from .trained import Trained
+
+if TYPE_CHECKING:
+    from .target import Target
+
+
+class Bridge(Trained):
+    def __init__(self, workspace: Workspace, progress: Progress = quiet) -> None:
+        super().__init__(workspace, progress)
+        self._hindcasts: dict[tuple, Hindcasts] = {}
+
+    def driven(
+        self, season: Season, month: int | None, year: int | None, asked: Sequence[str] | None
+    ) -> tuple[Hindcasts, list[LeftOut]]:
+        """The hindcasts of the systems that can forecast that year or, with no year, be scored."""
+        systems, left_out = ([], []) if month is None else choose(self, month, season, year, asked)
+        key = season, month, tuple(systems)
+        if key not in self._hindcasts:
+            self._hindcasts[key] = Hindcasts(Driver(self, season, month, systems))
+        return self._hindcasts[key], left_out
+
+    def _driven(self, case: Case) -> tuple[Hindcasts, list[LeftOut]]:
+        season = self.season(case.season)
+        if case.start is None:
+            self._check_reanalysis(season, case.year)
+        return self.driven(
+            season, Month.parse(case.start).month if case.start else None, case.year, case.systems
+        )
+
+    def _check_reanalysis(self, season: Season, year: int) -> None:
+        if not self.card.sources:
+            raise MeiyuError(
+                "The model was fitted on hindcasts, with no reanalysis. Give --start, not --year."
+            )
+        reanalysis, covered = self.reanalysis_of(season), self.layout.covered
+        lacking = np.isnan(reanalysis.fields[reanalysis.years == year]).all(0) & covered
+        names = [
+            name if (cells == own).all() else f"{cells.sum()} cells of {name}"
+            for name, cells, own in zip(self.training.predictors, lacking, covered, strict=True)
+            if cells.any()
+        ]
+        if names:
+            whole = anomalies.whole(reanalysis, covered).years
+            span = f", or choose a year from {whole[0]} to {whole[-1]}" if len(whole) else ""
+            raise MeiyuError(
+                f"The reanalysis of {season} {year} lacks {', '.join(names)}. Add it with `meiyu add`{span}."
+            )
+
+    def origin(self, case: Case) -> Origin:
+        hindcasts, left_out = self._driven(case)
+        season, fold = hindcasts.driver.season, self.fold_for(case.year).fold
+        normal, sample = self.normal(season), "held-out"
+        if fold.index is None:
+            own = Periods.of(season, [case.year]).first
+            seen = [Periods.of(Season.parse(name), years).first for name, years in self.card.years.items()]
+            sample = "in-sample" if (abs(np.concatenate(seen) - own) < season.length).any() else "new"
+        edited = [
+            f"{reason} Run `meiyu train` to use it." for reason in self.stale() if "meiyu.toml" in reason
+        ]
+        masked = [note for note in self.training.notes if note.endswith("masked.")]
+        return Origin(
+            synthetic=self.workspace.settings.synthetic or self.training.synthetic,
+            systems=hindcasts.driver.systems,
+            left_out=left_out,
+            sample=sample,
+            fold=fold.index,
+            model_id=self.model_id,
+            normal_years=normal.years,
+            notes=[*edited, *masked, *normal.notes, *hindcasts.driver.notes],
+        )
+
+    def _on_grid(self, values: np.ndarray, **leading: Sequence | np.ndarray) -> xr.DataArray:
+        coords = {**leading, "lat": self.layout.lats, "lon": self.layout.lons}
+        return xr.DataArray(values, coords, list(coords))
+
+    def inputs(self, case: Case) -> xr.DataArray:
+        """Standardised, on (system, predictor, lat, lon). Reanalysis counts as one system."""
+        inputs = self._driven(case)[0].driver.inputs(self.fold_for(case.year), np.array([case.year]))
+        fields = np.concatenate([one.fields for one in inputs])
+        return self._on_grid(
+            fields, system=[one.system for one in inputs], predictor=self.training.predictors
+        )
+
+    def target(self, case: Case) -> Target:
+        weights = resolve(self.workspace, case.region, self.points).weights
+        return self.fold_for(case.year).target(case.model, self.season(case.season).first - 1, weights)
+
+    def in_year(self, case: Case, year: int) -> Case:
+        """The same case in another year: by its systems' hindcasts of that month, else by reanalysis."""
+        if case.start is None:
+            return case.model_copy(update={"year": year})
+        start = self.season(case.season).start_for(year, Month.parse(case.start).month)
+        systems = tuple(self._driven(case)[0].driver.systems)
+        other = case.model_copy(update={"year": year, "start": str(start), "systems": systems})
+        try:
+            self._driven(other)
+        except MeiyuError:
+            if not self.card.sources:
+                raise
+            return other.model_copy(update={"start": None, "systems": None})
+        return other
+
+    def forecast(
+        self, case: Case, inputs: xr.DataArray | None = None, threshold: str | None = None
+    ) -> Forecast:
+        """`inputs` stand in for the case's own."""
+        limit = None if threshold is None else Threshold.parse(threshold)
+        regions = {case.region: resolve(self.workspace, case.region, self.points)}
+        regions |= all_regions(self.workspace, self.points)
+        fields = None if inputs is None else inputs.values.astype(np.float32) * self.layout.covered
+        return make_forecast(case, self.origin(case), self._driven(case)[0], regions, fields, limit)
+
+    def observed(self, season: str) -> xr.Dataset:
+        """Every observed year's mm and anomaly_pct; the normal, its terciles, and their rain."""
+        totals, normal = self.totals(Season.parse(season)), self.normal(Season.parse(season))
+        lower, upper = tercile_bounds(normal.climate)
+        yearly = {"mm": totals.values, "anomaly_pct": normal.percent(totals.values - normal.mm)}
+        yearly["climate_mm"] = normal.climate
+        usual = {"normal_mm": normal.mm, "lower_mm": lower, "upper_mm": upper}
+        return self._by_year(totals["year"].values, yearly).assign(
+            {k: ("point", v) for k, v in usual.items()}
+        )
+
+    def _by_year(self, years: np.ndarray, arrays: dict[str, np.ndarray]) -> xr.Dataset:
+        variables = {name: (("year", "point"), values) for name, values in arrays.items()}
+        return self.points.assign_coords(year=years).assign(variables)
+
+    def hindcasts(self, case: Case) -> xr.Dataset:
+        """Cross-validated forecasts driven like the case, and what was observed, on (year, point)."""
+        hindcasts = self._driven(case)[0]
+        record, normal = hindcasts.outer([case.model])[case.model], self.normal(hindcasts.driver.season)
+        spreads, observed = hindcasts.spreads(), record.observed - normal.mm
+        arrays = {
+            "anomaly_pct": normal.percent(spreads * record.anomaly),
+            "anomaly_std": record.anomaly,
+            "observed_pct": normal.percent(observed),
+            "observed_std": ratio(observed, spreads),
+        }
+        return self._by_year(record.years, arrays)
+
+    def history(self, case: Case, point: str) -> History:
+        if point not in self.card.ids:
+            raise MeiyuError(f"There is no point '{point}'. `meiyu forecast --json` lists the IDs.")
+        observed, hindcasts = (
+            self.observed(case.season).sel(point=point),
+            self.hindcasts(case).sel(point=point),
+        )
+        years = {"observed_mm": observed["mm"], "observed_pct": observed["anomaly_pct"]}
+        years["hindcast_pct"] = hindcasts["anomaly_pct"].reindex(year=observed["year"])
+        return History(
+            case=case,
+            origin=self.origin(case),
+            point=point,
+            label=str(observed["label"].item()),
+            normal_mm=float(observed["normal_mm"]),
+            years=xr.Dataset(years).reset_coords(drop=True),
+        )
+
+    def reanalysis(self, variable: str, season: str) -> xr.DataArray | None:
+        """Physical values on (year, lat, lon)."""
+        years, fields = self.reanalysis_of(Season.parse(season), variable)
+        present = np.isfinite(fields[:, 0]).any(axis=(1, 2))
+        return self._on_grid(fields[present, 0], year=years[present]) if present.any() else None
+
+    def anomalies(self, case: Case, variable: str) -> xr.DataArray | None:
+        """In physical units on (system, lat, lon), from the reanalysis's mean over the normal's years.
+
+        A system's is from its own hindcasts' mean, moved by the reanalysis's difference between the periods.
+        """
+        driver, (first, last) = self._driven(case)[0].driver, self.normal(self.season(case.season)).years
+        years, fields = self.reanalysis_of(driver.season, variable)
+        usual, found = mean(fields[(years >= first) & (years <= last), 0], 0), {}
+        if driver.month is None and case.year in years:
+            found[self.training.transfer] = fields[years == case.year][0, 0] - usual
+        predictors = self.training.predictors
+        for system in driver.systems:
+            other = None if variable in predictors else variable
+            held = variable in self.workspace.variables("forecast", system)
+            summary = self.summary(system, driver.month or 0, driver.season, other) if held else None
+            if summary is not None and case.year in summary.years:
+                own = summary.fields[:, 0 if other else predictors.index(variable)]
+                base = driver.base(system, self.fold_for(case.year))
+                shift = np.nan_to_num(mean(fields[np.isin(years, base), 0], 0) - usual)
+                found[system] = (
+                    own[summary.years == case.year][0] - mean(own[np.isin(summary.years, base)], 0) + shift
+                )
+        found = {system: field for system, field in found.items() if np.isfinite(field).any()}
+        return self._on_grid(np.stack(list(found.values())), system=list(found)) if found else None
+
+    def novelty(self, case: Case) -> float:
+        """The size of the case's inputs over the largest among the years that the model was fitted on."""
+        driver, model = self._driven(case)[0].driver, self.fold_for(case.year)
+        if self.card.sources:
+            driver = self.driven(driver.season, None, None, None)[0].driver
+        years = np.intersect1d(
+            self.card.years[str(driver.season)],
+            driver.reanalysis.years if self.card.sources else driver.scored_years,
+        )
+        years = years[model.fold.trains(Periods.of(driver.season, years))]
+        seen = driver.inputs(model, years)
+        largest = max(np.square(one.fields).mean(axis=(1, 2, 3)).max() for one in seen)
+        return float(np.sqrt(np.square(self.inputs(case).values).mean(axis=(1, 2, 3)).mean() / largest))

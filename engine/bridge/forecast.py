@@ -1,0 +1,134 @@
+"""One case's forecast: anomalies, amounts and probabilities, for points and regions."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...cache.errors import UsageError
+from ..regions import Region
+from ..results.case import Case, Origin
+from ..results.forecast import Forecast, RegionForecast
+from ..skill.probabilities import Calibration, score_of, tercile_bounds
+from ..skill.scores import mean, number, skilful
+from .hindcasts import Hindcasts
+
+FEWEST_CALIBRATION_YEARS = 3
+
+
+@dataclass(frozen=True)
+class Threshold:
+    value: float
+    units: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Threshold":
+        match = re.fullmatch(r"([-+]?[0-9]+\.?[0-9]*) *(mm|%)?", text.strip().lower())
+        if not match or (match[2] != "%" and float(match[1]) < 0):
+            raise UsageError(f"'{text}' is not a threshold. Give an amount, 300mm, or an anomaly, -20%.")
+        return cls(float(match[1]), match[2] or "mm")
+
+    def __str__(self) -> str:
+        return f"{self.value:+g}%" if self.units == "%" else f"{self.value:g}mm"
+
+
+def make_forecast(
+    case: Case,
+    origin: Origin,
+    hindcasts: Hindcasts,
+    regions: dict[str, Region],
+    fields: np.ndarray | None,
+    threshold: Threshold | None,
+) -> Forecast:
+    """`fields`, on (system, predictor, lat, lon), stand in for the case's own inputs."""
+    driver, trained = hindcasts.driver, hindcasts.driver.trained
+    model, season = trained.fold_for(case.year), driver.season.first - 1
+    normal, spread = trained.normal(driver.season), model.spread[season]
+    inputs = driver.inputs(model, np.array([case.year]))
+    fields = np.concatenate([one.fields for one in inputs]) if fields is None else fields
+    by_system = model.predict([case.model], fields, season)[case.model]
+    anomaly = by_system.mean(0)
+
+    def regional(values: np.ndarray) -> np.ndarray:
+        return np.stack([region.mean(values) for region in regions.values()], axis=-1)
+
+    def percent_of(mm: np.ndarray) -> np.ndarray:
+        return normal.percent(mm - normal.mm)
+
+    # The normal holds test years, so it only rescales: its distance from the fold's mean would leak them.
+    at_points = {
+        "anomaly_pct": normal.percent(spread * anomaly),
+        "anomaly_std": anomaly,
+        "mm": np.maximum(normal.mm + spread * anomaly, 0),
+        "normal_mm": normal.mm,
+        "raw_pct": normal.percent(spread * mean(np.concatenate([one.rain for one in inputs]), 0)),
+        "observed_pct": percent_of(trained.totals(driver.season).reindex(year=[case.year]).values[0]),
+    }
+    in_regions = {name: regional(values) for name, values in at_points.items()}
+    system_pct = normal.percent(spread * by_system)[: len(driver.systems)]
+
+    def index(mm: np.ndarray) -> np.ndarray:
+        """What a region's terciles are of: its percentage anomaly, or its amount where it has none."""
+        return np.where(np.isfinite(in_regions["anomaly_pct"]), regional(percent_of(mm)), regional(mm))
+
+    past = hindcasts.for_calibration(model, [case.model])[case.model]
+    calibration = Calibration.of_points(past.anomaly, past.observed)
+    of_regions = Calibration.of_regions(
+        regional(past.anomaly), index(past.observed), regional(calibration.correlation)
+    )
+    record = hindcasts.outer([case.model])[case.model]
+    record_mm = normal.mm + hindcasts.spreads() * record.anomaly
+    for values, fitted, climate, fcst, obs, gather in (
+        (at_points, calibration, normal.climate, record.anomaly, record.observed, lambda values: values),
+        (in_regions, of_regions, index(normal.climate), index(record_mm), index(record.observed), regional),
+    ):
+        known = np.isfinite(tercile_bounds(climate)[0]) & (len(past.years) >= FEWEST_CALIBRATION_YEARS)
+        chances = np.where(known, fitted.terciles(values["anomaly_std"]).T, np.nan)
+        values |= dict(zip(("p_below", "p_normal", "p_above"), chances, strict=True))
+        values["correlation"], values["skilful"] = skilful(fcst, obs)
+        if threshold is not None:
+            climate = gather(percent_of(normal.climate) if threshold.units == "%" else normal.climate)
+            score = score_of(np.full(len(known), threshold.value), climate)
+            values["p_exceed"] = 1 - fitted.below(values["anomaly_std"], score)
+
+    points = trained.points.assign({name: ("point", values) for name, values in at_points.items()})
+    points = points.assign(
+        in_region=("point", regions[case.region].inside), system_pct=(("system", "point"), system_pct)
+    )
+    return Forecast(
+        case=case,
+        origin=origin.model_copy(update={"notes": origin.notes + _gaps(at_points, spread, len(past.years))}),
+        points=points.assign_coords(system=np.array(driver.systems, str)).drop_attrs(),
+        cell=trained.card.cell,
+        regions={
+            name: RegionForecast.model_validate(
+                {key: number(values[column]) for key, values in in_regions.items()}
+                | {
+                    "outline": region.outline,
+                    "count": int(region.inside.sum()),
+                    "system_pct": dict(
+                        zip(driver.systems, map(number, region.mean(system_pct)), strict=True)
+                    ),
+                }
+            )
+            for column, (name, region) in enumerate(regions.items())
+        },
+        calibration_years=len(past.years),
+        threshold=threshold and str(threshold),
+    )
+
+
+def _gaps(at_points: dict[str, np.ndarray], spread: np.ndarray, years: int) -> list[str]:
+    """Why any number is missing."""
+    counts = {
+        "have a normal under 10 mm, and so no percentage": np.isnan(at_points["anomaly_pct"]).sum(),
+        "have rain that never varies or too short a record, and are given their normal": (spread == 0).sum(),
+    }
+    if years >= FEWEST_CALIBRATION_YEARS:
+        counts["are dry too often to have terciles, and so no probabilities"] = np.isnan(
+            at_points["p_below"]
+        ).sum()
+    notes = [f"{count} of {len(spread)} points {reason}." for reason, count in counts.items() if count]
+    return notes + [f"There are no probabilities: only {years} hindcasts could calibrate them."] * (
+        years < FEWEST_CALIBRATION_YEARS
+    )

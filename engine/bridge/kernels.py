@@ -1,0 +1,51 @@
+"""Ridge regression in its dual form, which the linear models share: there are far fewer rows than inputs."""
+
+import numpy as np
+
+# Two seasons' maps from circulation to rain are alike over about this many months, and always a little.
+SEASON_MONTHS = 2.0
+SEASON_FLOOR = 0.2
+
+
+def season_likeness(season: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """On (season, other), for seasons given as months from January, whole or not."""
+    turn = np.cos((season[:, None] - other) * np.pi / 6)
+    near = np.exp((turn - 1) / (SEASON_MONTHS * np.pi / 6) ** 2)
+    return (SEASON_FLOOR + (1 - SEASON_FLOOR) * near).astype(np.float32)
+
+
+def solve(
+    kernel: np.ndarray, noise: np.ndarray | float, rain: np.ndarray, variants: np.ndarray
+) -> np.ndarray:
+    """Dual coefficients on (variant, row, column); zero for the rows that a variant leaves out.
+
+    One inverse serves all variants: leaving rows out is a low-rank correction of the full solution.
+    """
+    inverse = invert(kernel, noise)
+    full = inverse @ rain
+    coefficients = np.zeros((len(variants), *rain.shape), np.float32)
+    for found, kept in zip(coefficients, variants, strict=True):
+        out = ~kept
+        found[kept] = (full - inverse[:, out] @ np.linalg.solve(inverse[np.ix_(out, out)], full[out]))[kept]
+    return coefficients
+
+
+def invert(kernel: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
+    """(kernel + noise I)⁻¹, by Cholesky."""
+    from scipy.linalg import cholesky, get_lapack_funcs
+
+    system = kernel.astype(float)
+    system[np.diag_indices_from(system)] += noise
+    (from_factor,) = get_lapack_funcs(["potri"], [system])
+    lower = from_factor(cholesky(system.T, lower=True, overwrite_a=True, check_finite=False), lower=True)[0]
+    return lower + np.tril(lower, -1).T
+
+
+def apply(likeness: np.ndarray, coefficients: np.ndarray, variant: np.ndarray) -> np.ndarray:
+    """Each case's likeness to the training rows, times the coefficients of its own variant."""
+    found = np.empty((len(likeness), coefficients.shape[-1]), np.float32)
+    for index in np.unique(variant):
+        found[variant == index] = likeness[variant == index] @ coefficients[index].astype(
+            np.float32, copy=False
+        )
+    return found

@@ -1,0 +1,212 @@
+"""The observed record that the models are fitted on: rain, paired with reanalysis or else with hindcasts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from ...cache.errors import MeiyuError
+from ...cache.months import Season
+from ...cache.progress import Progress, Step
+from ...cache.workspace import Workspace
+from . import anomalies
+from .anomalies import Yearly
+from .ensembles import Summary, summarise
+from .folds import Fold, Periods
+from .layout import Layout
+from .rain import predictand, seasonal_rain
+from .scaling import Scaling
+from .table import Table
+
+FEWEST_SCORED = 10
+
+
+def all_seasons(length: int) -> list[Season]:
+    return [Season(first, length) for first in range(1, 13)]
+
+
+@dataclass
+class Record:
+    workspace: Workspace
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        workspace, settings = self.workspace, self.workspace.settings
+        self.predictors = list(settings.predictors)
+        self.length = Season.parse(settings.season).length
+        source = workspace.source_for("observed", "tp")
+        if source is None:
+            raise MeiyuError("There is no observed rain to train on. Add it: meiyu add FILE --as observed")
+        self.observed = source
+        self.notes: list[str] = []
+        self.sources = self._reanalysis_sources()
+        self.rain = self._long_records(predictand(workspace, source))
+        self.totals = {
+            season: seasonal_rain(self.rain, season)
+            for length in {self.length, 1}
+            for season in all_seasons(length)
+        }
+        everywhere = np.ones((len(self.predictors), len(settings.lats), len(settings.lons)), bool)
+        places = self.rain["lat"].values, self.rain["lon"].values
+        self.layout = Layout(np.asarray(settings.lats), np.asarray(settings.lons), *places, everywhere)
+        self.layout = replace(self.layout, covered=self._covered())
+
+    def _reanalysis_sources(self) -> dict[str, str]:
+        """Empty when the transfer is to be fitted on hindcasts."""
+        workspace = self.workspace
+        found = {name: workspace.source_for("reanalysis", name) for name in self.predictors}
+        missing = [name for name, source in found.items() if source is None]
+        if not missing:
+            return {name: source for name, source in found.items() if source}
+        if not self.systems:
+            raise MeiyuError(
+                f"No reanalysis of {', '.join(missing)} is cached, and no system has every predictor. "
+                "Add them with `meiyu add FILE --as reanalysis`, or change `predictors` in meiyu.toml."
+            )
+        self.notes.append(f"With no reanalysis of {', '.join(missing)}, the model is fitted on hindcasts.")
+        return {}
+
+    @cached_property
+    def systems(self) -> list[str]:
+        """Those that hold every predictor."""
+        held = {s: self.workspace.variables("forecast", s) for s in self.workspace.sources("forecast")}
+        return [system for system, variables in held.items() if set(self.predictors) <= set(variables)]
+
+    def _long_records(self, rain: xr.DataArray) -> xr.DataArray:
+        years = np.max(
+            [seasonal_rain(rain, s).notnull().values.sum(0) for s in all_seasons(self.length)], axis=0
+        )
+        enough = years >= FEWEST_SCORED
+        if not enough.any():
+            raise MeiyuError(
+                f"Training needs {FEWEST_SCORED} years of rain in {self.length}-month seasons, and "
+                f"{self.observed} has {years.max()}. Add more, or change `season` in meiyu.toml."
+            )
+        # A grid's sea cells were never meant to be points.
+        short = rain["point"].values[~enough & ((years > 0) | (rain.attrs["cell"] is None))]
+        if len(short):
+            named = ", ".join(short[:5]) + ", ..." * (len(short) > 5)
+            self.notes.append(f"{len(short)} points with under {FEWEST_SCORED} years are left out: {named}.")
+        return rain.isel(point=enough)
+
+    @cached_property
+    def _reanalysis(self) -> dict[Season, Yearly]:
+        self.progress(Step("Reading reanalysis", 0, 1))
+        arrays = anomalies.read_reanalysis(self.workspace, self.sources, self.layout.lats, self.layout.lons)
+        found = {season: anomalies.reanalysis_season(arrays, season) for season in self.totals}
+        return {s: y.only(np.isin(y.years, self.totals[s]["year"].values)) for s, y in found.items()}
+
+    def _summaries(self, length: int) -> Iterator[tuple[Season, Summary]]:
+        for system in self.systems:
+            starts = [start.month for start in self.workspace.starts(system)]
+            for month in sorted(set(starts)):
+                if starts.count(month) >= self.workspace.settings.training.min_hindcasts:
+                    seasons = [season for season, totals in self.totals.items() if totals.size]
+                    found = summarise(
+                        self.workspace, self.layout, system, month, self.predictors, seasons, self.progress
+                    )
+                    yield from (pair for pair in found.items() if pair[0].length == length)
+
+    def _hindcasts(self, length: int) -> Iterator[tuple[Season, Summary, np.ndarray]]:
+        for season, summary in self._summaries(length):
+            years = anomalies.hindcast_years(summary, self.layout.covered, self.totals[season]["year"].values)
+            if len(years) >= self.workspace.settings.training.min_hindcasts:
+                yield season, summary, years
+
+    def _covered(self) -> np.ndarray:
+        """The cells that a predictor has whenever it has most of its cells."""
+        if self.sources:
+            samples = [y.fields for season, y in self._reanalysis.items() if season.length == self.length]
+        else:
+            samples = (summary.fields for _, summary in self._summaries(self.length))
+        present = np.concatenate(
+            [self.layout.covered[None][:0], *(np.isfinite(fields) for fields in samples)]
+        )
+        if not len(present):
+            raise self._too_short(0)
+        count = present.sum(axis=(2, 3), keepdims=True)
+        covered = present.all(0, where=count >= 0.9 * count.max(0)) & present.any(0)
+        for name, cells in zip(self.predictors, covered, strict=True):
+            if not cells.any():
+                raise MeiyuError(
+                    f"{name} has no values inside the domain in the years of observed rain. Add data that do, "
+                    "or change `domain` or `predictors` in meiyu.toml."
+                )
+            if not cells.all():
+                self.notes.append(
+                    f"{name} never covers {1 - cells.mean():.0%} of the domain, which is masked."
+                )
+        return covered
+
+    def _too_short(self, years: int) -> MeiyuError:
+        return MeiyuError(
+            f"The {'reanalysis' if self.sources else 'hindcasts'} and the observed rain share {years} years "
+            f"with every predictor, and training needs {FEWEST_SCORED}. `meiyu status` shows what is cached."
+        )
+
+    def years(self, length: int) -> dict[Season, np.ndarray]:
+        """The years that have both predictors and rain, for each season that has enough of them."""
+        found: dict[Season, np.ndarray] = {}
+        if self.sources:
+            for season in all_seasons(length):
+                found[season] = anomalies.whole(self._reanalysis[season], self.layout.covered).years
+        else:
+            for season, _, years in self._hindcasts(length):
+                found[season] = np.union1d(found.get(season, years), years)
+        enough = {season: found[season] for season in sorted(found) if len(found[season]) >= FEWEST_SCORED}
+        if not enough and length == self.length:
+            raise self._too_short(max(map(len, found.values()), default=0))
+        return enough
+
+    def scored_years(self) -> list[int]:
+        """The hindcast years where there are hindcasts, else all that predictors and rain share."""
+        shared, hindcast = self.years(self.length), set[int]()
+        for system in self.systems:
+            starts = self.workspace.starts(system)
+            for month in {start.month for start in starts}:
+                # The season that a start's hindcasts are most sure to hold is the nearest.
+                season = min(shared, key=lambda season: (season.first - month - 1) % 12)
+                years = [season.year_after(start) for start in starts if start.month == month]
+                years = np.intersect1d(years, shared[season]).tolist()
+                if len(years) >= self.workspace.settings.training.min_hindcasts:
+                    hindcast.update(years)
+        if len(hindcast) >= FEWEST_SCORED and self.sources:
+            return sorted(hindcast)
+        return np.unique(np.concatenate(list(shared.values()))).tolist()
+
+    def table(self, fold: Fold, length: int) -> Table | None:
+        """The fold's training rows of that many months; None if the record has no such rows."""
+        years = {s: y[fold.trains(Periods.of(s, y))] for s, y in self.years(length).items()}
+        if not years:
+            return None
+        periods = Periods(np.concatenate([Periods.of(*pair).first for pair in years.items()]), length)
+        mm = np.concatenate([self.totals[season].sel(year=kept).values for season, kept in years.items()])
+        if self.sources:
+            fields = np.concatenate([self._reanalysis[season].at(kept) for season, kept in years.items()])
+            fields[:, ~self.layout.covered] = np.nan
+            scaling = Scaling.fit(fields, periods.season)
+            fields = scaling.apply(fields, periods.season)
+        else:
+            fields, scaling = self._mean_hindcasts(fold, periods)
+        rain_scaling = Scaling.fit(mm, periods.season)
+        return Table(periods, fields, mm, rain_scaling.apply(mm, periods.season), scaling, rain_scaling)
+
+    def _mean_hindcasts(self, fold: Fold, periods: Periods) -> tuple[np.ndarray, Scaling]:
+        """One row a period, the mean of all systems and starts, so that each observation counts once."""
+        covered = self.layout.covered
+        fields = np.zeros((len(periods), *covered.shape), np.float32)
+        spread = np.zeros((12, *covered.shape), np.float32)
+        row_count, season_count = np.zeros((len(periods), 1, 1, 1)), np.zeros((12, 1, 1, 1))
+        for season, summary, hindcasts in self._hindcasts(periods.length):
+            base = anomalies.base_years(hindcasts, season, fold)
+            if len(base):
+                rows = np.isin(periods.first, Periods.of(season, base).first)
+                fields[rows] += anomalies.system_inputs(summary, base, covered, periods.year[rows])
+                spread[season.first - 1] += summary.climate(base)[1] * covered
+                row_count[rows] += 1
+                season_count[season.first - 1] += 1
+        fields /= np.maximum(row_count, 1)
+        spread /= np.maximum(season_count, 1)
+        return fields, Scaling(np.zeros_like(spread), spread)

@@ -1,0 +1,130 @@
+"""A workspace's current model, and the cached data as that model sees them."""
+
+from functools import cached_property, partial
+
+import numpy as np
+import xarray as xr
+
+from ...cache.errors import MeiyuError
+from ...cache.months import Season
+from ...cache.progress import Progress, quiet
+from ...cache.workspace import Workspace
+from . import anomalies
+from .anomalies import Yearly
+from .card import Card, model_settings, reanalysis_fingerprint
+from .ensembles import Summary, summarise
+from .fitted import Arrays
+from .folds import make_folds
+from .layout import Layout
+from .model import FoldModel
+from .rain import Normal, normal_of, read_rain, seasonal_rain
+
+
+class Trained:
+    def __init__(self, workspace: Workspace, progress: Progress = quiet) -> None:
+        model = workspace.models.current()
+        if model is None:
+            raise MeiyuError("There is no model yet. Run `meiyu train` first.")
+        self.workspace, self.progress, self.model_id = workspace, progress, model
+        self.card = Card.model_validate(workspace.models.card(model))
+        self.training = self.card.training
+        self._totals: dict[Season, xr.DataArray] = {}
+        self._reanalyses: dict[tuple[Season, str | None], Yearly] = {}
+        self._summaries: dict[tuple, Summary | None] = {}
+
+    def _part(self, fold: str, name: str) -> Arrays:
+        return self.workspace.models.arrays(self.model_id, f"{fold}-{name}")
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.load(self.workspace.models.arrays(self.model_id, "layout"))
+
+    @cached_property
+    def folds(self) -> list[FoldModel]:
+        """The cross-validation folds, and last the final model."""
+        training = self.training
+        return [
+            FoldModel(
+                fold, self.layout, training.predictors, self.card.network, partial(self._part, fold.name)
+            )
+            for fold in make_folds(training.blocks, training.season_length)
+        ]
+
+    def fold_for(self, year: int) -> FoldModel:
+        """The fold that never saw a scored year; for any other year, the final model."""
+        blocks = self.training.blocks
+        return self.folds[next((index for index, block in enumerate(blocks) if year in block), -1)]
+
+    @cached_property
+    def points(self) -> xr.Dataset:
+        places = {"label": self.card.labels, "lat": self.layout.point_lats, "lon": self.layout.point_lons}
+        coords = {"point": self.card.ids} | {name: ("point", values) for name, values in places.items()}
+        return xr.Dataset(coords=coords, attrs={"cell": self.card.cell} if self.card.cell else {})
+
+    def season(self, name: str) -> Season:
+        season = Season.parse(name)
+        if season.length != self.training.season_length:
+            raise MeiyuError(
+                f"The model is for {self.training.season_length}-month seasons, and {season} has "
+                f'{season.length}. Set season = "{season}" in meiyu.toml and run `meiyu train`.'
+            )
+        if str(season) not in self.card.years:
+            raise MeiyuError(
+                f"The model was fitted for {', '.join(self.card.years)} only. Add predictors and observed "
+                f"rain for {season}, and run `meiyu train`."
+            )
+        return season
+
+    @cached_property
+    def _rain(self) -> xr.DataArray:
+        lats, lons = self.layout.point_lats, self.layout.point_lons
+        box = (lats.min(), lats.max(), lons.min(), lons.max()) if self.card.cell else None
+        return read_rain(self.workspace, self.training.observed, box).reindex(point=self.card.ids)
+
+    def totals(self, season: Season) -> xr.DataArray:
+        """Observed rain on (year, point), as cached now: it may reach past what the model was fitted on."""
+        if season not in self._totals:
+            self._totals[season] = seasonal_rain(self._rain, season).astype(float)
+        return self._totals[season]
+
+    def normal(self, season: Season) -> Normal:
+        return normal_of(self.totals(season), self.workspace.settings.climatology)
+
+    def reanalysis_of(self, season: Season, variable: str | None = None) -> Yearly:
+        """The predictors, or one variable from whichever source holds it; no years if none does."""
+        if (season, variable) not in self._reanalyses:
+            sources, layout = self.card.sources, self.layout
+            if variable is not None:
+                source = sources.get(variable) or self.workspace.source_for("reanalysis", variable)
+                sources = {variable: source} if source else {}
+            arrays = anomalies.read_reanalysis(self.workspace, sources, layout.lats, layout.lons)
+            empty = Yearly(np.zeros(0, int), np.zeros((0, *layout.covered.shape), np.float32))
+            self._reanalyses[season, variable] = (
+                anomalies.reanalysis_season(arrays, season) if arrays else empty
+            )
+        return self._reanalyses[season, variable]
+
+    def summary(self, system: str, month: int, season: Season, variable: str | None = None) -> Summary | None:
+        """Of the predictors, or of one variable. None where the system's leads do not hold the season."""
+        key = system, month, season, variable
+        if key not in self._summaries:
+            variables = [variable] if variable else self.training.predictors
+            found = summarise(self.workspace, self.layout, system, month, variables, [season], self.progress)
+            self._summaries[key] = found.get(season)
+        return self._summaries[key]
+
+    def stale(self) -> list[str]:
+        """Why `train` would now give another model."""
+        workspace, card = self.workspace, self.card
+        changed = [k for k, v in model_settings(workspace.settings).items() if v != card.settings.get(k, v)]
+        if (
+            "season" in changed
+            and Season.parse(workspace.settings.season).length == card.training.season_length
+        ):
+            changed.remove("season")
+        reasons = [f"`{name}` in meiyu.toml has changed since training." for name in changed]
+        if workspace.fingerprint("observed", card.training.observed) != card.rain_fingerprint:
+            reasons.append("The observed rain has changed since training.")
+        if reanalysis_fingerprint(workspace, card.sources) != card.reanalysis_fingerprint:
+            reasons.append("The reanalysis has changed since training.")
+        return reasons

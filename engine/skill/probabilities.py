@@ -1,0 +1,115 @@
+"""Probabilities from a forecast's record of hindcasts.
+
+Rain is taken to normal scores, u, and modelled as u ~ N(r f, 1 - r²), where f is the forecast over its
+usual size and r its correlation with u. A forecast of zero, or one with no skill, gives each tercile a
+third, so the terciles themselves, which hold test years, never enter a tercile's probability.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .scores import mean, ratio
+
+TERCILE = float(ndtri(2 / 3))
+LARGEST_CORRELATION = 0.98
+# How far a region's correlation is expected to lie from that of its points.
+REGION_SPREAD = 0.25
+
+
+def normal_scores(obs: np.ndarray) -> np.ndarray:
+    """Each column's values as standard normal quantiles; equal values share one."""
+    below = (obs[:, None] > obs).sum(1) + (obs[:, None] == obs).sum(1) / 2
+    return np.where(np.isfinite(obs), ndtri(ratio(below, np.isfinite(obs).sum(0))), np.nan)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    size: np.ndarray
+    """The hindcasts' root mean square."""
+    correlation: np.ndarray
+    doubt: np.ndarray
+    """The variance of that correlation's estimate."""
+
+    @classmethod
+    def of_points(cls, fcst: np.ndarray, obs: np.ndarray) -> Self:
+        """From hindcasts on (year, point). A few decades say little about one point, so each point's
+        correlation is drawn towards that of all points, as far as their scatter is mere sampling."""
+        size, r, noise, products = _record(fcst, obs)
+        pooled = np.nan_to_num(mean(r))
+        by_year = mean(products, 1)
+        pooled_doubt = np.nan_to_num(ratio(mean((by_year - pooled) ** 2), np.isfinite(by_year).sum()))
+        spread = max(float(np.nan_to_num(mean((r - pooled) ** 2) - mean(noise))), 0.0) + 0.05**2
+        return cls._shrunk(size, r, noise, pooled, spread, pooled_doubt)
+
+    @classmethod
+    def of_regions(cls, fcst: np.ndarray, obs: np.ndarray, expected: np.ndarray) -> Self:
+        """From regional means on (year, region), drawn towards their points' mean correlation."""
+        size, r, noise, _ = _record(fcst, obs)
+        return cls._shrunk(size, r, noise, np.nan_to_num(expected), REGION_SPREAD**2, np.zeros(()))
+
+    @classmethod
+    def _shrunk(
+        cls,
+        size: np.ndarray,
+        r: np.ndarray,
+        noise: np.ndarray,
+        prior: np.ndarray,
+        spread: float,
+        prior_doubt: np.ndarray,
+    ) -> Self:
+        trust = np.nan_to_num(spread / (spread + noise))
+        shrunk = np.clip(prior + trust * np.nan_to_num(r - prior), 0, LARGEST_CORRELATION)
+        return cls(size, shrunk, (1 - trust) * spread + (1 - trust) ** 2 * prior_doubt)
+
+    def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
+        """The chance of rain under that normal score."""
+        f = np.nan_to_num(ratio(fcst, self.size))
+        # The doubt widens only a forecast that says something, so no skill still means climatology.
+        doubt = np.minimum(self.doubt, self.correlation**2)
+        return ndtr((score - self.correlation * f) / np.sqrt(1 - self.correlation**2 + doubt * f**2))
+
+    def terciles(self, fcst: np.ndarray) -> np.ndarray:
+        """The chances of below, near and above normal, on a new last axis."""
+        low, high = self.below(fcst, -TERCILE), self.below(fcst, TERCILE)
+        return np.stack([low, high - low, 1 - high], axis=-1)
+
+
+def _record(fcst: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The hindcasts' size, their correlation, its sampling variance, and its terms year by year."""
+    scores = normal_scores(np.where(np.isfinite(fcst), obs, np.nan))
+    fcst = np.where(np.isfinite(scores), fcst, np.nan)
+    size = np.sqrt(mean(fcst**2, 0))
+    # The forecast is not centred: its mean over these years is part of what it would tell a user.
+    products = ratio(fcst * scores, size * np.sqrt(mean(scores**2, 0)))
+    r = mean(products, 0)
+    return size, r, ratio(np.maximum(1 - r**2, 0.05) ** 2, np.isfinite(products).sum(0) - 1), products
+
+
+def tercile_bounds(climate: np.ndarray) -> np.ndarray:
+    """The lower and upper tercile of each column; NaN where ties, as in a desert, leave no three classes."""
+    count, ordered = np.isfinite(climate).sum(0), np.sort(climate, axis=0)
+    # Hazen's positions, as in `normal_scores`; NumPy's own nanquantile loops over columns in Python.
+    position = np.clip(np.outer([1 / 3, 2 / 3], count) - 0.5, 0, np.maximum(count - 1, 0))
+    left, right = (np.take_along_axis(ordered, side(position).astype(int), 0) for side in (np.floor, np.ceil))
+    bounds = left + (right - left) * (position % 1)
+    return np.where((bounds[0] > ordered[0]) & (bounds[1] > bounds[0]), bounds, np.nan)
+
+
+def observed_tercile(obs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """0 below normal, 1 near, 2 above; NaN where the value or the terciles are missing."""
+    return np.where(np.isfinite(obs + bounds[0]), 1.0 - (obs < bounds[0]) + (obs > bounds[1]), np.nan)
+
+
+def score_of(amounts: np.ndarray, climate: np.ndarray) -> np.ndarray:
+    """Each column's amount as a normal score of its climate, carried on straight beyond the record."""
+    scores, found = normal_scores(climate), np.full(len(amounts), np.nan)
+    for column, amount in enumerate(amounts):
+        present = np.isfinite(climate[:, column])
+        values, first = np.unique(climate[present, column], return_index=True)
+        if len(values) > 1:
+            beyond = (amount - np.clip(amount, values[0], values[-1])) / climate[present, column].std()
+            found[column] = np.interp(amount, values, scores[present, column][first]) + beyond
+    return found

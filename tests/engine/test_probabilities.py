@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from meiyu.engine.skill import scores
+from meiyu.engine.skill.probabilities import Calibration, observed_tercile, score_of, tercile_bounds
+
+
+def record(correlation, years, points=200, seed=0):
+    fcst, noise = np.random.default_rng(seed).normal(size=(2, years, points))
+    return 0.2 * fcst, 100 * np.exp(0.4 * (correlation * fcst + np.sqrt(1 - correlation**2) * noise))
+
+
+def test_probabilities_are_reliable_on_new_years():
+    fcst, obs = record(0.6, 330)
+    below = Calibration.of_points(fcst[:30], obs[:30]).terciles(fcst[30:])[..., 0]
+    came = observed_tercile(obs[30:], tercile_bounds(obs)) == 0
+    probability, frequency, count = scores.reliability(below.ravel(), came.ravel())
+    assert (count > 500).sum() >= 8
+    assert frequency[count > 500] == pytest.approx(probability[count > 500], abs=0.05)
+
+
+def test_no_skill_gives_a_third_each():
+    fcst, obs = record(0, 30)
+    assert abs(Calibration.of_points(fcst, obs).terciles(fcst) - 1 / 3).mean() < 0.01
+
+
+def test_a_record_of_being_wrong_is_not_turned_round():
+    fcst, obs = record(-0.7, 30)
+    assert Calibration.of_points(fcst, obs).terciles(fcst) == pytest.approx(1 / 3)
+
+
+def test_terciles_are_hazen_quantiles_and_skip_gaps():
+    climate = np.random.default_rng(0).gamma(2, size=(30, 4))
+    climate[:7, 1] = np.nan
+    expected = np.nanquantile(climate, [1 / 3, 2 / 3], axis=0, method="hazen")
+    assert tercile_bounds(climate) == pytest.approx(expected)
+
+
+def test_a_desert_has_no_terciles():
+    assert np.isnan(tercile_bounds(np.r_[np.zeros(15), np.arange(15.0)][:, None])).all()
+
+
+def test_a_threshold_at_a_tercile_has_the_terciles_chance():
+    fcst, obs = record(0.6, 30, points=5)
+    calibration = Calibration.of_points(fcst, obs)
+    chance = calibration.below(fcst[0], score_of(tercile_bounds(obs)[0], obs))
+    assert chance == pytest.approx(calibration.terciles(fcst[0])[:, 0], abs=0.002)
