@@ -11,6 +11,10 @@ from torch.nn import functional
 
 from .blocks import Layer, Layers, linear, transform
 
+# The patch embedding starts faint, so that what it learns soon outweighs its random start, which would
+# otherwise give relevance to every predictor alike.
+EMBEDDING_START = 0.07
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -65,6 +69,9 @@ class Block(nn.Module):
         self.mix = nn.Linear(width, width, shape.bias)
         self.up = nn.Linear(width, 4 * width, shape.bias)
         self.down = nn.Linear(4 * width, width, shape.bias)
+        # Heads that start out favouring different patches learn sooner where a signal lies.
+        with torch.no_grad():
+            self.qkv.weight[: 2 * width] *= 2
         # Starting from no modulation leaves the gates open, so the input reaches the CLS token at once.
         self.modulation = nn.Linear(width, 6 * width, bias=False)
         nn.init.zeros_(self.modulation.weight)
@@ -118,8 +125,8 @@ class Network(nn.Module):
                 hidden=nn.Linear(width, width, shape.bias), output=nn.Linear(width, shape.outputs, shape.bias)
             )
         )
-        for layer in (self.embedding, self.projection):
-            nn.init.normal_(layer.weight, std=layer.in_features**-0.5)
+        nn.init.normal_(self.embedding.weight, std=EMBEDDING_START * self.embedding.in_features**-0.5)
+        nn.init.normal_(self.projection.weight, std=bottleneck**-0.5)
         # Seasons start alike, so what one season teaches holds for the others until the data say otherwise.
         with torch.no_grad():
             self.seasons.weight.mul_(0.05).add_(0.3 * torch.randn(width))

@@ -11,6 +11,8 @@ from .. import hardware
 from .fitted import Arrays
 from .network import Network
 
+PAPER_WIDTH = 256
+BETAS = (0.9, 0.95)
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.05
 
@@ -21,19 +23,22 @@ class Batch(NamedTuple):
     coefficients: np.ndarray
 
 
+def schedule(step: int, steps: int) -> float:
+    """The learning rate, as a part of its peak."""
+    done = min((step + 0.5) / steps, 1)
+    return min(done / WARM_UP, (1 - done) / (1 - WARM_UP) + 0.02, 1)
+
+
 class Optimiser:
     """AdamW on the squared error of the EOF coefficients, warmed up and then decayed over `steps`."""
 
     def __init__(self, network: Network, learning_rate: float, steps: int) -> None:
-        self.network, self.learning_rate, self.steps, self.step = (
-            network.to(hardware.device()),
-            learning_rate,
-            steps,
-            0,
-        )
+        self.network, self.steps, self.step = network.to(hardware.device()), steps, 0
+        # Each of a narrow network's sums has fewer terms, so it needs larger steps to move as far.
+        self.peak = learning_rate * (PAPER_WIDTH / network.shape.width) ** 0.5
         self.precision = hardware.fast_precision(network.shape.width)
         self.adam = torch.optim.AdamW(
-            network.parameters(), betas=(0.9, 0.95), weight_decay=WEIGHT_DECAY, fused=True
+            network.parameters(), betas=BETAS, weight_decay=WEIGHT_DECAY, fused=True
         )
 
     def _loss(self, batch: Batch) -> Tensor:
@@ -45,12 +50,11 @@ class Optimiser:
         torch.manual_seed(seed)
         self.network.train()
         for batch in batches:
-            done = min((self.step + 0.5) / self.steps, 1)
             for group in self.adam.param_groups:
-                group["lr"] = self.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP) + 0.02, 1)
+                group["lr"] = self.peak * schedule(self.step, self.steps)
             self.adam.zero_grad()
             self._loss(batch).backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             self.adam.step()
             self.step += 1
             yield self.step
