@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from ...cache.atomic import explaining_writes, locked
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.progress import Progress, Step, quiet
 from ...cache.workspace import Workspace
@@ -48,12 +49,11 @@ def build_demo(
     """Make the demo in a new or empty folder, or finish one. A finished demo is left as it is."""
     if size not in SIZES:
         raise UsageError(f"'{size}' is not a size of the demo. Choose from {', '.join(SIZES)}.")
-    root = Path(root)
-    marks = _claim(root, f"{size}-{seed}")
+    root = Path(root).expanduser()
+    with explaining_writes(root):
+        marks = _claim(root, f"{size}-{seed}")
     if not (marks / "added").exists():
-        from filelock import FileLock
-
-        with FileLock(marks / "lock"):
+        with locked(marks / "demo.lock", progress), explaining_writes(root):
             exists = (root / "meiyu.toml").exists()
             workspace = Workspace.open(root) if exists else Workspace.create(root, SIZES[size].settings())
             _add_data(workspace, marks, size, seed, progress)

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from ...cache.months import Month
+from ...cache.store.datafile import HDF5
 from ...cache.variables import VARIABLES
 
 Arrays = Mapping[str, np.ndarray]
@@ -23,7 +24,8 @@ def _write(path: Path, variables: dict, coords: dict, lats: np.ndarray, lons: np
         "longitude": ("longitude", lons, {"units": "degrees_east", "standard_name": "longitude"}),
     }
     attrs = {"Conventions": "CF-1.8", "title": "Synthetic data made by meiyu"}
-    xr.Dataset(variables, coords | grid, attrs).to_netcdf(path)
+    with HDF5:
+        xr.Dataset(variables, coords | grid, attrs).to_netcdf(path)
     return path
 
 

@@ -117,8 +117,8 @@ def wetness(fields: Fields, lats: np.ndarray, lons: np.ndarray, coupling: float)
 
 
 def rain_ratio(standardised: np.ndarray) -> np.ndarray:
-    """Rain over its normal: gamma-like (Wilson-Hilferty), with a month's spread 42% of its mean."""
-    return np.clip(0.98 + 0.14 * standardised, 0, None) ** 3
+    """Rain over its normal: gamma-like (Wilson-Hilferty), with a month's spread a third of its mean."""
+    return np.clip(0.988 + 0.11 * standardised, 0, None) ** 3
 
 
 def realise(state: State, lats: np.ndarray, lons: np.ndarray, coupling: float = 1.0) -> Fields:

@@ -53,7 +53,7 @@ def planted_world(
     seed=0,
     **settings,
 ):
-    """A workspace whose rain, everywhere, follows the mean of `driver` over `box` with correlation `strength`.
+    """A workspace whose rain follows the mean of `driver` over `box` with correlation `strength`.
 
     `rain` is "stations" or "grid". `systems` maps each name to its constant bias, in standard deviations
     of every predictor (its rain is too wet by a fifth for each); a member has the correlation `foresight`

@@ -1,0 +1,135 @@
+"""What goes inside one map's frame: shading, coasts, contours, arrows and the region."""
+
+from functools import lru_cache
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm, ListedColormap
+
+from ....cache.coasts import coastlines
+from ...views.layers import Arrows, Box, Contours, Field, Points, near
+from ...views.maps import Map
+from ...views.scales import Scale, round_step
+from .canvas import BLUE, INK, RED
+
+# ColorBrewer's, which stay apart for colour-blind readers.
+_PALETTES = {"rain": "BrBG", "signed": "RdBu_r", "heat": "YlOrRd", "amount": "GnBu"}
+_LEAST_FOR_CONTOURS = 6
+
+
+def colouring(scale: Scale) -> tuple[ListedColormap, BoundaryNorm]:
+    classes, diverging = len(scale.edges) + 1, scale.palette in ("rain", "signed")
+    colours = colormaps[_PALETTES[scale.palette]](
+        np.linspace(*((0.08, 0.92) if diverging else (0, 0.8)), classes)
+    )
+    if diverging or scale.palette == "heat":
+        colours[classes // 2 * diverging] = 1.0
+    return ListedColormap(colours), BoundaryNorm(scale.edges, classes, extend="both")
+
+
+def _hatch(axes: Axes, lats: np.ndarray, lons: np.ndarray, where: np.ndarray) -> None:
+    if where.any():
+        axes.contourf(lons, lats, where.astype(float), [0.5, 1.5], colors="none", hatches=["/////"])
+
+
+def _cells(axes: Axes, layer: Points, cell: tuple[float, float], scale: Scale) -> None:
+    (lats, rows), (lons, columns) = (np.unique(a, return_inverse=True) for a in (layer.lats, layer.lons))
+    # Each cell has its own two edges, so rows that hold no point stay empty.
+    y, x = (
+        np.add.outer(a, [-0.4999 * d, 0.4999 * d]).ravel() for a, d in zip((lats, lons), cell, strict=True)
+    )
+    values = np.full((len(y) - 1, len(x) - 1), np.nan)
+    values[2 * rows, 2 * columns] = layer.values
+    cmap, norm = colouring(scale)
+    axes.set_facecolor("#e6e9ec")
+    axes.pcolormesh(x, y, values, cmap=cmap, norm=norm, rasterized=True)
+    if layer.faint is not None:
+        faint = np.zeros((len(lats), len(lons)), bool)
+        faint[rows, columns] = layer.faint & np.isfinite(layer.values)
+        _hatch(axes, y, x, faint.repeat(2, axis=0).repeat(2, axis=1))
+
+
+def _stations(axes: Axes, layer: Points, scale: Scale, points_a_degree: float) -> None:
+    size = float(np.clip(0.62 * layer.reach[0] * points_a_degree, 3.2, 11))
+    cmap, norm = colouring(scale)
+    known = np.isfinite(layer.values)
+    weak = known & (layer.faint if layer.faint is not None else False)
+    axes.plot(layer.lons[~known], layer.lats[~known], ".", color="0.6", markersize=1.5)
+    colours, sizes = cmap(norm(layer.values[known])), np.where(weak, 0.75 * size, size)[known] ** 2
+    axes.scatter(
+        layer.lons[known], layer.lats[known], sizes, colours, edgecolors=INK, linewidths=0.3, zorder=3
+    )
+    cross = {"markersize": 0.36 * size, "markeredgewidth": 0.45, "zorder": 3.5}
+    axes.plot(layer.lons[weak], layer.lats[weak], "x", color=INK, **cross)
+
+
+def _field(axes: Axes, field: Field, scale: Scale) -> None:
+    cmap, norm = colouring(scale)
+    axes.set_facecolor("#e6e9ec")
+    if min(field.values.shape) < _LEAST_FOR_CONTOURS:
+        axes.pcolormesh(field.lons, field.lats, field.values, cmap=cmap, norm=norm, rasterized=True)
+    elif np.isfinite(field.values).any():
+        colours = cmap(np.arange(cmap.N))
+        axes.contourf(field.lons, field.lats, field.values, scale.edges, colors=colours, extend="both")
+    if field.faint is not None and min(field.values.shape) > 1:
+        _hatch(axes, field.lats, field.lons, field.faint & np.isfinite(field.values))
+
+
+def _contours(axes: Axes, contours: Contours) -> None:
+    field, alone = contours.field, len(contours.levels) == 1
+    known = field.values[np.isfinite(field.values)]
+    levels = [level for level in sorted(contours.levels) if known.size and known.min() < level < known.max()]
+    if levels and min(field.values.shape) > 1:
+        look = {"colors": BLUE, "linewidths": 1.2} if alone else {"colors": INK, "linewidths": 0.5}
+        axes.contour(field.lons, field.lats, field.values, levels, **look)
+
+
+def arrow_size(arrows: list[Arrows]) -> float:
+    """A round speed that few of the vectors pass."""
+    speeds = np.concatenate([np.hypot(each.u.values, each.v.values).ravel() for each in arrows])
+    speeds = speeds[speeds > 0]
+    return round_step(float(np.percentile(speeds, 90)), (1, 1.5, 2, 3, 5, 10)) if speeds.size else 1.0
+
+
+def _arrows(axes: Axes, arrows: Arrows, inches: float, size: float) -> None:
+    every = max(1, round(len(arrows.u.lons) * 0.125 / inches))
+    some = slice(every // 2, None, every)
+    u, v = arrows.u.values[some, some], arrows.v.values[some, some]
+    lons, lats = np.meshgrid(arrows.u.lons[some], arrows.u.lats[some])
+    shown = np.hypot(u, v) > arrows.least
+    if not shown.any():
+        return
+    look = {"units": "inches", "scale_units": "inches", "width": 0.0065, "headwidth": 4, "pivot": "middle"}
+    quiver = axes.quiver(*(a[shown] for a in (lons, lats, u, v)), scale=size / 0.13, zorder=3, **look)
+    text = {"labelpos": "W", "labelsep": 0.03, "fontproperties": {"size": 6}, "zorder": 7}
+    axes.quiverkey(quiver, 1 - 0.17 / inches, 0.05, size, f"{size:g}", **text)
+    corner = 1 - (0.25 + 0.055 * len(f"{size:g}")) / inches
+    axes.fill([corner, 1, 1, corner], [0, 0, 0.105, 0.105], "white", transform=axes.transAxes, zorder=6)
+
+
+@lru_cache(maxsize=8)
+def _coast(extent: Box) -> np.ndarray:
+    """As one broken line, which matplotlib clips and simplifies; it does neither to a collection."""
+    lines = coastlines(extent, smallest_km2=0.4 * (extent[3] - extent[2]) ** 2)
+    return np.concatenate([np.empty((0, 2)), *(np.vstack([line, [np.nan] * 2]) for line in lines)])
+
+
+def paint(axes: Axes, map: Map, extent: Box, size: tuple[float, float], arrow: float) -> None:
+    """`size` is the frame's width and height in inches, and `arrow` the speed of the key's arrow."""
+    layer = map.layer
+    if isinstance(layer, Field):
+        _field(axes, layer, map.scale)
+    elif layer.cell:
+        _cells(axes, layer, layer.cell, map.scale)
+    else:
+        _stations(axes, layer, map.scale, 72 * size[1] / (extent[1] - extent[0]))
+    axes.plot(*_coast(extent).T, color="#4a5057", linewidth=0.45)
+    if map.contours:
+        _contours(axes, map.contours)
+    if map.arrows:
+        _arrows(axes, map.arrows, size[0], arrow)
+    for ring in map.outline.rings if map.outline else []:
+        lons, lats = np.array(ring).T
+        turn = near(lons.mean(), (extent[2] + extent[3]) / 2) - lons.mean()
+        axes.plot(lons + turn, lats, color=RED, linewidth=1.0, zorder=4)

@@ -1,0 +1,42 @@
+"""Where the numbers came from."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....cache.settings import RegionSpec
+from ...views import words
+from ...views.sheet import facts
+from ...views.status import holdings_sheet
+from ...views.training import training_sheet
+from ..page import Block
+from ..provenance import Provenance
+
+
+def _pairs(values: dict[str, object]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items())
+
+
+def _region(spec: RegionSpec) -> str:
+    shape = (
+        words.area(spec.box) if spec.box else spec.geojson or words.count(len(spec.stations or ()), "station")
+    )
+    return shape + ", weighted by area" * (spec.weight == "area")
+
+
+def blocks(provenance: Provenance) -> Iterator[Block]:
+    status, settings = provenance.status, provenance.settings
+    yield replace(
+        holdings_sheet(status), title="Data", notes=[f"Hash of the data: {provenance.data_hash[:16]}."]
+    )
+    if status.training:
+        yield replace(training_sheet(status.training), title="Model")
+    pairs = [
+        ("Domain", f"{words.area(settings.domain)}, every {settings.resolution:g}°"),
+        ("Predictors", ", ".join(settings.predictors)),
+        ("Climatology", "{}–{}".format(*settings.climatology)),
+        ("Regions", "; ".join(f"{name}: {_region(spec)}" for name, spec in settings.regions.items())),
+        ("Sources", _pairs(dict(settings.sources.bridge))),
+        ("Network", _pairs(settings.network.model_dump())),
+        ("Training", _pairs(settings.training.model_dump())),
+    ]
+    yield facts("Settings", pairs)

@@ -1,0 +1,104 @@
+"""The verdict and the forecast."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ....cache.errors import MeiyuError
+from ....engine.results.forecast import Comparison, Forecast
+from ....engine.results.issued import Issued
+from ....engine.results.verdict import Verdict
+from ...views import forecast as view
+from ...views import verdict as verdict_view
+from ...views import words
+from ...views.sheet import facts
+from ..figures.evidence import region_figure
+from ..figures.maps import map_figure
+from ..page import Block, Callout, Folded, Note, Picture
+
+_MOST_ROWS = 500
+
+
+def verdict(verdict: Verdict) -> Iterator[Block]:
+    heading = f"Verdict: {verdict.overall}" if verdict.overall else "No verdict"
+    yield Callout(heading, verdict_view.summary(verdict), verdict_view.finding_cell(verdict.overall).tone)
+
+
+def lines(verdict: Verdict) -> Iterator[Block]:
+    yield verdict_view.verdict_sheet(verdict)
+    yield Folded(facts("Each line as a sentence", [(line.title, line.sentence) for line in verdict.lines]))
+
+
+def _marks(forecast: Forecast) -> str:
+    unskilled = "Hatched cells have" if forecast.cell else "Crossed stations have"
+    skill = "" if forecast.points["skilful"].all() else f" {unskilled} no skill in hindcasts like this case."
+    return f"The red outline is {forecast.case.region}.{skill}"
+
+
+def lead_map(forecast: Forecast) -> Picture:
+    case, (first, last) = forecast.case, forecast.origin.normal_years
+    maps = [view.forecast_map(forecast, f) for f in ("anomaly_pct", "tercile") if f in view.fields(forecast)]
+    maps = maps or [view.forecast_map(forecast, "mm")]
+    caption = f"Against the normal of {first}–{last}. {_marks(forecast)}"
+    return Picture(
+        f"Rain forecast for {case.season} {case.year}", caption, partial(map_figure, maps, len(maps))
+    )
+
+
+def _region_picture(forecasts: list[Forecast]) -> Picture:
+    caption = "With no skill, each tercile has a chance of 33%."
+    return Picture(
+        f"The forecast for {forecasts[-1].case.region}", caption, partial(region_figure, forecasts)
+    )
+
+
+def forecast(forecast: Forecast, issued: Issued | MeiyuError | None, region_chart: bool) -> Iterator[Block]:
+    yield view.summary(forecast)
+    if isinstance(issued, MeiyuError):
+        yield Note(str(issued))
+    elif issued:
+        frozen = issued.regions.get(forecast.case.region)
+        said = f", with {words.pct(frozen.anomaly_pct)} for {forecast.case.region}" if frozen else ""
+        yield Note(
+            f"Version {issued.version} of this forecast was issued on {issued.issued_at[:10]}{said}. "
+            "This report is made from today's data and model, and does not replace it."
+        )
+    yield view.regions_sheet(forecast)
+    if region_chart:
+        yield _region_picture([forecast])
+    if len(forecast.origin.systems) > 1:
+        yield _upright(forecast)
+    if beside := [name for name in ("raw_pct", "observed_pct") if name in view.fields(forecast)]:
+        maps = [view.forecast_map(forecast, name) for name in beside]
+        maps = [view.forecast_map(forecast), *maps] if len(maps) == 1 else maps
+        caption = "Each has its own scale: a calibrated forecast is weaker than a real season."
+        title = " and ".join([maps[0].title, maps[1].title.lower()])
+        yield Picture(title, caption, partial(map_figure, maps, 2))
+    if forecast.regions[forecast.case.region].count <= _MOST_ROWS:
+        yield Folded(view.points_sheet(forecast))
+
+
+def _upright(forecast: Forecast) -> Block:
+    """Regions are this table's columns, and a page has room for only so many."""
+    return view.systems_sheet(forecast).fitting(110)
+
+
+def starts(comparison: Comparison) -> Iterator[Block]:
+    forecasts = comparison.forecasts
+    maps = view.start_maps(comparison)
+    caption = f"The range is the largest anomaly less the smallest. {_marks(forecasts[-1])}"
+    yield view.starts_sheet(comparison)
+    yield Picture(
+        "The anomaly from each start", caption, partial(map_figure, maps, 2 if len(maps) == 4 else 3)
+    )
+    yield _region_picture(forecasts)
+    cautions = [
+        f"{words.start_name(each.case)}: {line}"
+        for each in forecasts[:-1]
+        for line in words.cautions(each.origin)
+        if line not in words.cautions(forecasts[-1].origin)
+    ]
+    yield facts(
+        "What drove each",
+        [(words.start_name(f.case), words.origin_line(f.origin)) for f in forecasts],
+        cautions,
+    )
