@@ -1,11 +1,12 @@
 """The normal form that every reader yields.
 
 A reader says what a file holds and where and when it applies. It converts nothing: units, coordinate order,
-limits and regridding are the business of `cache.convert`.
+limits and regridding are the business of `importing.convert`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -33,6 +34,16 @@ class Stations:
     """NaN where the file does not say. They are then taken from the cache, or the file is refused."""
     lons: np.ndarray
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {station: position for position, station in enumerate(self.ids)}
+
+    def differs_from(self, more: "Stations") -> bool:
+        """Whether a set that holds all these stations places or names any of them otherwise."""
+        rows = [more.positions[station] for station in self.ids]
+        moved = (self.lats != more.lats[rows]) | (self.lons != more.lons[rows])
+        return bool(moved.any()) or list(self.labels) != [more.labels[row] for row in rows]
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:
@@ -55,8 +66,10 @@ class Piece:
     members: Sequence[str] | None = None
     source: str | None = None
     """Only where the file names it beyond doubt."""
-    days: np.ndarray | None = None
-    """Days in each period, where the file's calendar is not the real one."""
+    run: str | None = None
+    """A simulation's own name for its run, which joins the files of that run."""
+    listed: np.ndarray | None = None
+    """For tables, true where the file has a cell. A listed NaN erases a cached value under `--replace`."""
 
 
 @dataclass
@@ -69,8 +82,14 @@ class Request:
     units: str | None = None
     """Overrides `Piece.units` during conversion, as `start` fills `Piece.start`."""
     start: Month | None = None
+    source: str | None = None
     stations: Path | None = None
     """A second table that holds the stations' coordinates."""
+    encoding: str | None = None
+    column: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] = ()
     skipped: set[str] = field(default_factory=set)
     """Variables in the files that meiyu does not keep."""
     notes: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""`add`: from what readers yield to files in the store."""

@@ -1,0 +1,188 @@
+"""The one place where a reader's piece gets our units and grid, and is checked against physics."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import MeiyuError
+from ..grids import interpolate
+from ..months import Month
+from ..readers.piece import Grid, Piece, Request, Stations
+from ..seasonal import Period, days_in
+from ..settings import Settings
+from ..store.datafile import Layout
+from ..units import canonical, conversion
+from ..variables import VARIABLES, Variable
+from .regrid import Regridding, plan
+
+# Marks a value that its file calls missing, as against one that it does not mention.
+ERASED = np.float32("-inf")
+MAX_LEAD = 24
+
+
+class Converted(NamedTuple):
+    layout: Layout
+    values: np.ndarray
+    start: Month | None
+    native: float
+
+
+class Converter:
+    def __init__(
+        self,
+        settings: Settings,
+        request: Request,
+        whole: Collection[str],
+        replace: bool,
+        known_stations: Callable[[], Stations | None],
+    ) -> None:
+        self._settings, self._request, self._whole, self._replace = settings, request, whole, replace
+        self._known_stations = known_stations
+        self._plans: dict[tuple, Regridding] = {}
+
+    def __call__(self, piece: Piece) -> Converted | None:
+        """None when the piece has no values."""
+        variable = VARIABLES[piece.variable]
+        values = np.asarray(piece.values, np.float32)
+        values = values[:, None] if piece.members is None else values.swapaxes(0, 1)
+        listed = piece.listed
+        if listed is not None:
+            listed = listed[:, None] if piece.members is None else listed.swapaxes(0, 1)
+        if not values.size:
+            return None
+        fields = values.reshape(*values.shape[:2], -1)
+        lows, highs = np.fmin.reduce(fields, axis=2), np.fmax.reduce(fields, axis=2)
+        filled = ~np.isnan(lows)
+        if self._replace and listed is not None:
+            filled = filled | listed.reshape(fields.shape).any(axis=2)
+        if not filled.any():
+            return None
+        self._check_role(piece, variable)
+        months = np.asarray(piece.months, np.int64)
+        scales, offset = self._scales(piece, variable, months)
+        self._check_limits(piece, variable, np.stack([lows, highs]), scales, offset)
+
+        times, members = filled.any(axis=1), filled.any(axis=0)
+        if not (times.all() and members.all()):
+            values, listed = values[times][:, members], None if listed is None else listed[times][:, members]
+        place, native = piece.place, 0.0
+        if isinstance(place, Grid):
+            regridding = self._plan(place, variable.name)
+            values = interpolate(values, regridding.rows, regridding.columns)
+            place, native = regridding.grid, regridding.native
+            listed = filled[times][:, members, None, None]
+        elif isinstance(place, Stations):
+            place = self._placed(place)
+        values = values * scales[times].astype(np.float32).reshape(-1, *(1,) * (values.ndim - 1))
+        if offset:
+            values += np.float32(offset)
+        if variable.kind in ("rain", "fraction", "snow"):
+            # Packing leaves values a hair outside their range.
+            np.clip(values, 0, 1 if variable.kind == "fraction" else None, out=values)
+        if self._replace and listed is not None:
+            values[np.isnan(values) & listed] = ERASED
+        names = [""] if piece.members is None else [str(name) for name in np.array(piece.members)[members]]
+        periods = [Period(first, piece.length) for first in months[times].tolist()]
+        return Converted(Layout(periods, names, place), values, self._start(piece, periods), native)
+
+    def _check_role(self, piece: Piece, variable: Variable) -> None:
+        role = self._request.role
+        if (role == "index") != variable.is_index or variable.is_index != (piece.place is None):
+            advice = "Add it with --as index." if variable.is_index else "An index is one number a month."
+            raise MeiyuError(f"it holds {variable.name}, which cannot be added as {role}. {advice}")
+        if isinstance(piece.place, Stations) and role != "observed":
+            raise MeiyuError(
+                f"it holds stations, and {role} data must lie on a grid. Add it with --as observed."
+            )
+        if role not in ("forecast", "simulation") and piece.start:
+            raise MeiyuError(
+                f"it is a forecast from {piece.start}, not {role} data. Add it with --as forecast."
+            )
+        if role not in ("forecast", "simulation") and piece.members is not None and len(piece.members) > 1:
+            raise MeiyuError(
+                f"it has {len(piece.members)} ensemble members, and {role} data have one."
+                " Add it as a forecast or a simulation, or add the members' mean."
+            )
+
+    def _start(self, piece: Piece, periods: list[Period]) -> Month | None:
+        given = self._request.start
+        if self._request.role != "forecast":
+            if piece.start:
+                raise MeiyuError(f"it is a forecast from {piece.start}. Add it with --as forecast.")
+            return None
+        if given and piece.start and given != piece.start:
+            raise MeiyuError(f"it has the start {piece.start}, not {given}. Leave out --start.")
+        start = piece.start or given
+        if start is None:
+            raise MeiyuError(
+                "it does not say when the forecast started. Give the month with --start YYYY-MM."
+            )
+        for period in (min(periods), max(periods)):
+            if not 0 <= period.first - start.serial < MAX_LEAD:
+                raise MeiyuError(
+                    f"it holds {period}, which a seasonal forecast from {start} cannot."
+                    " Check the start; a file that does not name its starts must hold only one."
+                )
+        return start
+
+    def _scales(self, piece: Piece, variable: Variable, months: np.ndarray) -> tuple[np.ndarray, float]:
+        units = self._request.units or piece.units
+        scale, offset, per = conversion(variable, units)
+        if variable.name == "tp" and canonical(units or "") == "m" and isinstance(piece.place, Grid):
+            raise MeiyuError(
+                "rain in 'm' may be a day's, as in ERA5's monthly means, or the month's total."
+                " Say which with --units m/day or --units m/month."
+            )
+        counts = days_in(months, piece.length) if per == "day" else piece.length if per == "month" else 1
+        return np.broadcast_to(scale * counts, months.shape), offset
+
+    def _check_limits(
+        self, piece: Piece, variable: Variable, extremes: np.ndarray, scales: np.ndarray, offset: float
+    ) -> None:
+        low, high = variable.limits
+        ours, own_units = extremes * scales[:, None] + offset, variable.units
+        if variable.name == "tp":
+            # The world's records of rain grow about as the square root of their duration.
+            ours, own_units = ours / days_in(piece.months, piece.length)[:, None], "mm a day"
+            high /= piece.length**0.5
+        excess = np.fmax(low - ours, ours - high)
+        if np.nanmax(excess, initial=0) > 0:
+            worst = np.unravel_index(np.nanargmax(excess), excess.shape)
+            units = self._request.units or piece.units
+            raise MeiyuError(
+                f"{variable.name} is {extremes[worst]:.6g} {units} in {Period(piece.months[worst[1]], piece.length)},"
+                f" which is impossible: {variable.long_name} lies between {low:g} and {high:.0f} {own_units}."
+                " If the unit is wrong, give the true one with --units; if that is a code for a missing value,"
+                " mark it so in the file."
+            )
+
+    def _plan(self, grid: Grid, variable: str) -> Regridding:
+        role = self._request.role
+        cut = role in ("forecast", "simulation") and variable not in self._whole
+        key = grid.lats.tobytes(), grid.lons.tobytes(), cut
+        if key not in self._plans:
+            self._plans[key] = plan(grid, self._settings, coarsen=role != "observed", cut=cut)
+        return self._plans[key]
+
+    def _placed(self, stations: Stations) -> Stations:
+        lats, lons = np.array(stations.lats, float), np.array(stations.lons, float)
+        if len(stations.positions) < len(stations.ids):
+            twice = next(name for row, name in enumerate(stations.ids) if stations.positions[name] != row)
+            raise MeiyuError(f"it lists the station {twice} twice.")
+        unplaced = np.flatnonzero(np.isnan(lats + lons))
+        known = self._known_stations() if unplaced.size else None
+        for row in unplaced:
+            if known is None or (position := known.positions.get(stations.ids[row])) is None:
+                raise MeiyuError(
+                    f"it does not say where station {stations.ids[row]} is."
+                    " Give a table of station, lat and lon with --stations FILE."
+                )
+            lats[row], lons[row] = known.lats[position], known.lons[position]
+        for row in np.flatnonzero((np.abs(lats) > 90) | (np.abs(lons) > 360)):
+            raise MeiyuError(
+                f"station {stations.ids[row]} lies at latitude {lats[row]:g}, longitude {lons[row]:g}, which is"
+                " not on the globe. Check that they are decimal degrees, and not swapped."
+            )
+        lons = np.where(lons > 180, (lons - 360).round(6), lons)
+        return Stations([str(name) for name in stations.ids], list(stations.labels), lats, lons)

@@ -1,0 +1,85 @@
+"""Reading and writing `meiyu.toml`."""
+
+import textwrap
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ..atomic import write_text
+from ..errors import MeiyuError
+from .model import RegionSpec, Settings, explain
+
+SETTINGS_FILE = "meiyu.toml"
+
+
+def load(path: Path) -> Settings:
+    mend = "Correct it, or restore it from a backup."
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # Falling back on the defaults here would quietly move the workspace to another grid.
+        if absent := [name for name in ("domain", "resolution") if name not in values]:
+            raise MeiyuError(f"{path} does not give the {' or '.join(absent)}. {mend}")
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise MeiyuError(f"{path} has a wrong setting. {explain(error)} {mend}") from error
+    except ValueError as error:
+        raise MeiyuError(f"{path} is not valid TOML in UTF-8: {error}. {mend}") from error
+    except OSError as error:
+        raise MeiyuError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def render(settings: Settings) -> str:
+    """The whole file. In a section, a setting at its default is commented out, so it follows the default."""
+    import tomlkit
+
+    lines = ["# Settings of this meiyu workspace. A line that is commented out shows a default."]
+    tables, last = [], []
+    values = settings.model_dump(mode="json")
+    for name, field in Settings.model_fields.items():
+        value = getattr(settings, name)
+        if name == "regions":
+            regions = {region: _fields(spec) for region, spec in settings.regions.items()}
+            # Last in the file, where regions that are added later will join them.
+            last = ["", *_comment(field.description), tomlkit.dumps({name: regions}).strip()]
+        elif isinstance(value, BaseModel):
+            tables += ["", *_comment(field.description), f"[{name}]"]
+            for key, inner in type(value).model_fields.items():
+                is_default = getattr(value, key) == inner.get_default(call_default_factory=True)
+                tables += _comment(inner.description)
+                if values[name][key] is not None:
+                    tables.append("# " * is_default + _assignment(key, values[name][key]))
+        else:
+            lines += ["", *_comment(field.description), _assignment(name, values[name])]
+    return "\n".join([*lines, *tables, *last, ""])
+
+
+def add_region(path: Path, name: str, spec: RegionSpec) -> None:
+    """Edits the file in place, so that the user's comments stay."""
+    import tomlkit
+
+    regions = load(path).regions
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    if "regions" not in document:
+        document["regions"] = {region: _fields(old) for region, old in regions.items()}
+    table: Any = document["regions"]
+    table[name] = _fields(spec)
+    write_text(path, tomlkit.dumps(document))
+
+
+def _fields(spec: RegionSpec) -> dict[str, Any]:
+    return spec.model_dump(mode="json", exclude_defaults=True)
+
+
+def _comment(text: str | None) -> list[str]:
+    return textwrap.wrap(text or "", 100, initial_indent="# ", subsequent_indent="# ")
+
+
+def _assignment(key: str, value: Any) -> str:
+    import tomlkit
+
+    # Inside an array, tomlkit writes tables inline, which keeps each setting on one line.
+    array = tomlkit.array()
+    array.append(value)
+    return f"{key} = {array.as_string()[1:-1]}"

@@ -1,0 +1,1 @@
+"""The cached data: immutable NetCDF files, and the manifest that lists them."""

@@ -1,0 +1,271 @@
+"""A workspace: one folder of settings, cached data, models, results and issued forecasts.
+
+Whatever needs NetCDF or xarray is imported when called, so that opening a workspace stays quick.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from .atomic import explaining_writes, locked, write_text
+from .errors import MeiyuError
+from .issued import IssuedStore
+from .models import ModelStore
+from .months import Month, Season
+from .progress import Progress, quiet
+from .readers.piece import Grid
+from .results import ResultStore
+from .settings import RegionSpec, Settings
+from .settings import file as settings_file
+from .settings.file import SETTINGS_FILE
+from .settings.model import Box
+from .store.holdings import Holding, holdings
+from .store.manifest import MANIFEST_FILE, Entry, Manifest
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from .importing.added import Added
+    from .peek import Peek
+    from .seasonal import Period
+
+Paths = str | Path | Iterable[str | Path]
+
+
+class Workspace:
+    """A snapshot: it sees its own changes, and those of other processes after `refresh`."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).expanduser().absolute()
+        if not os.path.isfile(self.root / SETTINGS_FILE):  # noqa: PTH113 (Path.is_file raises without access)
+            raise MeiyuError(
+                f"{self.root} is not a workspace that you can read: it has no {SETTINGS_FILE}."
+                " Make one with `meiyu init DIR`, or name yours with -w."
+            )
+        self.models = ModelStore(self.root / "models", self.lock)
+        self.results = ResultStore(self.root)
+        self.issued = IssuedStore(self.root / "issued", self.lock)
+        self.refresh()
+
+    @classmethod
+    def open(cls, root: str | Path) -> Workspace:
+        return cls(root)
+
+    @classmethod
+    def create(cls, root: str | Path, settings: Settings) -> Workspace:
+        root = Path(root).expanduser()
+        with explaining_writes(root):
+            if (root / SETTINGS_FILE).exists():
+                raise MeiyuError(
+                    f"{root} is already a workspace. Choose another folder, or edit its settings."
+                )
+            # A workspace that lost only its settings keeps its data.
+            if (root / MANIFEST_FILE).exists():
+                Manifest.load(root)
+            else:
+                Manifest().save(root)
+            # Made now, so that a refused command leaves the folder exactly as it was.
+            (root / ".locks").mkdir(exist_ok=True)
+            for name in ("data", "issue", "settings", "train"):
+                (root / ".locks" / f"{name}.lock").touch()
+        write_text(root / SETTINGS_FILE, settings_file.render(settings))
+        return cls(root)
+
+    @staticmethod
+    def locate(start: str | Path) -> Path | None:
+        """The nearest folder with settings, from `start` upwards."""
+        start = Path(start).absolute()
+        return next(
+            (path for path in (start, *start.parents) if os.access(path / SETTINGS_FILE, os.F_OK)), None
+        )
+
+    @classmethod
+    def find(cls, start: str | Path) -> Workspace:
+        return cls(cls.locate(start) or start)
+
+    def refresh(self) -> None:
+        stamp = self._stamp_now()
+        # The manifest goes first: a newer format explains settings that this version does not know.
+        self.manifest = Manifest.load(self.root)
+        self.settings = settings_file.load(self.root / SETTINGS_FILE)
+        self._stamp = stamp
+        self._fingerprints: dict[tuple, str] = {}
+
+    def changed(self) -> bool:
+        """Whether the data, the settings or the current model differ from this snapshot's."""
+        return self._stamp_now() != self._stamp
+
+    def _stamp_now(self) -> list[tuple[int, int, int] | None]:
+        stamps = []
+        for path in (self.root / MANIFEST_FILE, self.root / SETTINGS_FILE, self.models.pointer):
+            try:
+                stat = path.stat()
+                stamps.append((stat.st_ino, stat.st_mtime_ns, stat.st_size))
+            except OSError:
+                stamps.append(None)
+        return stamps
+
+    @property
+    def writable(self) -> bool:
+        return os.access(self.root, os.W_OK)
+
+    def lock(self, name: str, progress: Progress = quiet) -> AbstractContextManager[None]:
+        if not self.writable:
+            raise MeiyuError(f"The workspace {self.root} is read-only. Ask its owner, or work on a copy.")
+        return locked(self.root / ".locks" / f"{name}.lock", progress)
+
+    def add_region(self, name: str, spec: RegionSpec) -> None:
+        with self.lock("settings"):
+            settings_file.add_region(self.root / SETTINGS_FILE, name, spec)
+        self.refresh()
+
+    def add(
+        self,
+        paths: Paths,
+        role: str,
+        *,
+        source: str | None = None,
+        variable: str | None = None,
+        units: str | None = None,
+        start: Month | str | None = None,
+        member: str | None = None,
+        stations: str | Path | None = None,
+        replace: bool = False,
+        whole: bool = False,
+        progress: Progress = quiet,
+        **table_options: Any,
+    ) -> Added:
+        """Imports files or folders, all or nothing.
+
+        `whole` keeps forecasts beyond the domain. The table options are the further fields of `Request`.
+        """
+        from .importing.add import add, make_request
+
+        request = make_request(role, source, variable, units, start, stations, table_options)
+        files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+        return add(self, files, request, member=member, replace=replace, whole=whole, progress=progress)
+
+    def sources(self, role: str) -> list[str]:
+        return self.manifest.sources(role)
+
+    def variables(self, role: str, source: str, start: Month | None = None) -> list[str]:
+        entries = (
+            self.manifest.runs(role, source).get(str(start), [])
+            if start
+            else self.manifest.files(role, source)
+        )
+        return sorted(set(" ".join({names for entry in entries for names in entry.holds.values()}).split()))
+
+    def starts(self, system: str) -> list[Month]:
+        return sorted(Month.parse(start) for start in self.manifest.runs("forecast", system) if start)
+
+    def members(self, source: str) -> list[str]:
+        return sorted(member for member in self.manifest.runs("simulation", source) if member)
+
+    def holdings(self, role: str | None = None, source: str | None = None) -> list[Holding]:
+        return holdings(self._entries(role, source))
+
+    def _entries(self, role: str | None, source: str | None, start: Month | None = None) -> list[Entry]:
+        if role and source and start:
+            return self.manifest.runs(role, source).get(str(start), [])
+        entries = self.manifest.files(role, source) if role and source else self.manifest.entries
+        run = start and str(start)
+        return [
+            e
+            for e in entries
+            if role in (None, e.role) and source in (None, e.source) and run in (None, e.start)
+        ]
+
+    def fingerprint(
+        self, role: str | None = None, source: str | None = None, start: Month | None = None
+    ) -> str:
+        key = role, source, start
+        if key not in self._fingerprints:
+            hashes = sorted(entry.sha256 for entry in self._entries(role, source, start))
+            self._fingerprints[key] = hashlib.sha256("".join(hashes).encode()).hexdigest()
+        return self._fingerprints[key]
+
+    def source_for(
+        self, role: str, variable: str, job: Literal["bridge", "monsoon"] = "bridge"
+    ) -> str | None:
+        """The source that a job reads a variable from, or None when nobody holds it."""
+        holders = [source for source in self.sources(role) if variable in self.variables(role, source)]
+        choices: dict[str, str] = getattr(self.settings.sources, job)
+        exact = choices.get(f"{role}.{variable}")
+        choice = exact or choices.get(role)
+        if choice in holders or not holders:
+            return choice if holders else None
+        if exact or (choice and choice not in self.sources(role)):
+            raise MeiyuError(
+                f"{SETTINGS_FILE} has the {job} take {variable} from '{choice}', which does not hold it."
+                f" Add it, or choose {' or '.join(holders)} under [sources]."
+            )
+        if role == "observed":
+            suited = "stations" if job == "bridge" else "grid"
+            holders = [
+                name for name in holders if self.manifest.files(role, name)[0].place == suited
+            ] or holders
+        if len(holders) > 1:
+            raise MeiyuError(
+                f"The {role} sources {' and '.join(holders)} each hold {variable}. Choose one under [sources] in"
+                f' {self.root / SETTINGS_FILE}, such as {job} = {{ {role} = "{holders[0]}" }}.'
+            )
+        return holders[0]
+
+    def read(
+        self, role: str, variable: str, source: str, *, member: str | None = None, box: Box | None = None
+    ) -> xr.DataArray:
+        """All the cached periods of one variable; with a box, that area and a margin for interpolation."""
+        from .store.reading import as_array, read_blocks
+
+        blocks = read_blocks(self.root, self.manifest.runs(role, source).get(member, []), [variable], box=box)
+        if not blocks:
+            whose = f"{source}, member {member}," if member else source
+            raise MeiyuError(f"The {role} source {whose} holds no {variable}. Add it with `meiyu add`.")
+        return as_array(variable, blocks[variable])
+
+    def read_forecast(
+        self,
+        system: str,
+        start: Month,
+        variables: Collection[str] | None = None,
+        *,
+        periods: Collection[Period] | None = None,
+        whole: bool = False,
+    ) -> xr.Dataset:
+        """Those of the variables that the start holds, over the domain unless `whole` is asked for."""
+        from .store.reading import as_ensemble, read_blocks
+
+        entries = self._entries("forecast", system, start)
+        names = list(variables or self.variables("forecast", system, start))
+        blocks = read_blocks(self.root, entries, names, periods, None if whole else self.settings.domain)
+        if not blocks:
+            what = f"no {', '.join(names)} from" if entries else "nothing from"
+            raise MeiyuError(
+                f"{system} has {what} the start {start}. Get it with `meiyu fetch` or `meiyu add`."
+            )
+        ordered = {name: blocks[name] for name in names if name in blocks}
+        return as_ensemble(ordered, Grid(self.settings.lats, self.settings.lons))
+
+    def peek(
+        self,
+        variable: str,
+        role: str,
+        *,
+        month: Month | None = None,
+        season: Season | None = None,
+        year: int | None = None,
+        at: tuple[float, float] | None = None,
+        station: str | None = None,
+        start: Month | None = None,
+        source: str | None = None,
+    ) -> Peek:
+        """One cached value at the nearest point: the mean of the members, where there are several."""
+        from .peek import peek, period_of
+
+        return peek(self, variable, role, period_of(month, season, year), at, station, start, source)
