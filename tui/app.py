@@ -18,7 +18,8 @@ from textual.screen import Screen
 from .panes.base import Pane
 from .screens.dialog import Notice
 from .screens.main import Main
-from .shell import errands, terminal
+from .shell import terminal
+from .shell.errands import Errands
 from .shell.jobs import Jobs
 from .shell.session import Session, describe
 from .views import look
@@ -38,7 +39,7 @@ class MeiyuApp(App[None]):
         super().__init__()
         self.animation_level = "none"
         self.session = Session(self, root, jobs or Jobs(root))
-        self.errands = errands.Errands(self, self.session)
+        self.errands = Errands(self, self.session)
         self.main = Main(self.session)
         self._spelling = [terminal.Spelling(locale.getencoding())] if look.current().ascii else []
         for theme in terminal.THEMES:
@@ -78,7 +79,9 @@ class MeiyuApp(App[None]):
             return True
 
     def action_errand(self, name: str) -> None:
-        self.errands.start(getattr(errands, name))
+        from .screens import forms
+
+        self.errands.start(getattr(forms, name))
 
     def action_stop(self) -> None:
         self.errands.stop()

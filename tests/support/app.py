@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from rich.cells import cell_len
+from support import made_up, made_up_evidence
 from textual._context import visible_screen_stack
 from textual.events import Key
 from textual.keys import _character_to_key
@@ -16,7 +17,6 @@ from meiyu.cache.progress import Step, quiet
 from meiyu.engine.results.case import Case
 from meiyu.tui.app import MeiyuApp
 from meiyu.tui.shell.jobs import Jobs
-from support import made_up, made_up_evidence
 
 SMALL, LARGE = (80, 24), (200, 50)
 
@@ -87,8 +87,11 @@ class MadeUpBench:
     def explain(self, case, method="lrp", progress=quiet):
         return made_up.explanation(case, method)
 
+    def skill(self, season, start_month, systems, region, progress=quiet):
+        return made_up_evidence.skill(self.case(region=region), start_month)
+
     def skills(self, season, region, systems, progress=quiet):
-        return [made_up_evidence.skill(self.case(region=region), month) for month in (None, 4, 5)]
+        return [self.skill(season, month, systems, region) for month in (None, 4, 5)]
 
     def conditional_skill(self, case, progress=quiet):
         return made_up_evidence.conditional_skill(case)

@@ -2,13 +2,6 @@
 
 import numpy as np
 import xarray as xr
-
-from meiyu.engine.results.composite import Composite, Panel, Plume
-from meiyu.engine.results.conditional import ConditionalSkill, DirectRecord, Precedent, SkillSplit
-from meiyu.engine.results.issued import Issued, Pending, TrackRecord
-from meiyu.engine.results.skill import Estimate, ModelSkill, Skill
-from meiyu.engine.results.verdict import Line, Verdict
-from meiyu.engine.results.whatif import WhatIf
 from support.made_up import (
     CASE,
     KEPT,
@@ -22,6 +15,13 @@ from support.made_up import (
     outline,
     wobble,
 )
+
+from meiyu.engine.results.composite import Composite, Panel, Plume
+from meiyu.engine.results.conditional import ConditionalSkill, DirectRecord, Precedent, SkillSplit
+from meiyu.engine.results.issued import Issued, Pending, TrackRecord
+from meiyu.engine.results.skill import Estimate, ModelSkill, Skill
+from meiyu.engine.results.verdict import Line, Verdict
+from meiyu.engine.results.whatif import WhatIf
 
 MODELS = {"default": 0.42, "vit": 0.37, "ridge": 0.33, "cca": 0.21}
 

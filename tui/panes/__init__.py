@@ -25,4 +25,8 @@ PANES = (
     Entry("3", "Analogues", "Analog", "The past years most like the forecast"),
     Entry("4", "Relevance", "Relev", "Which inputs made the forecast"),
     Entry("5", "Perturb", "Perturb", "Whether the model really leans on those inputs"),
+    Entry("6", "Skill", "Skill", "How the models did in hindcasts, and in years like this"),
+    Entry("7", "Composite", "Compos", "The analogue years' circulation beside the forecast's"),
+    Entry("8", "What-if", "WhatIf", "Edit the inputs and forecast again"),
+    Entry("9", "Verdict", "Verdict", "The evidence summed up; issuing, and the track record"),
 )

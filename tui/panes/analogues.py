@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from ...cache.progress import Progress
 from ..views import analogues as views
+from ..widgets.figures import Spread
 from ..widgets.table import Table
-from .base import Pane, Spread
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.analogues import Analogues

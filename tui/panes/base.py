@@ -1,22 +1,23 @@
 """What every pane does: follow the case, compute in the background, and page through its figures."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
+from ...cache.errors import Cancelled
 from ...cache.progress import Progress, Step
 from ..screens.dialog import Pick, paragraphs
 from ..shell.session import Session, describe
 from ..widgets.bars import Item, Line, Menu
 from ..widgets.figure import Figure
+from ..widgets.figures import Figures, Spread
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 T = TypeVar("T")
-Spread = Sequence[Sequence[Figure[Any]]]
-"""Columns of figures that a large window shows at once; a small one shows them one at a time."""
-
 WIDE = (140, 36)
 
 
@@ -40,6 +38,7 @@ class Pane(Widget, Generic[R], can_focus=True):
         Binding("g", "run", "Run", tooltip="Run it again after a cancel or an error"),
     ]
     WORKING = "Working"
+    NEEDS_CASE = True
 
     class Changed(Message):
         """The bars round the pane need bringing up to date."""
@@ -54,13 +53,20 @@ class Pane(Widget, Generic[R], can_focus=True):
         self.session = session
         self.running = False
         self._result: R | None = None
+        self._status = session.status
         self._stale = True
         self._stopped = ""
         self._step = Step(self.WORKING, 0, 0)
-        self._spreads = self.spreads()
-        self.figures = [figure for spread in self._spreads for column in spread for figure in column]
+        self._figures = Figures(self.spreads())
+        self.figures = self._figures.figures
         self._wanted = session.place.get(f"view {id}", "")
         self.figure = self.figures[0]
+
+    def work(self, bench: "Workbench", progress: Progress) -> R:
+        """A pane that needs no case gives this in place of `compute`."""
+        if (case := self.session.case) is None:
+            raise Cancelled("The case has changed.")
+        return self.compute(bench, case, progress)
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> R:
         """Runs in a thread. A step's `partial` is shown as the result so far."""
@@ -69,9 +75,17 @@ class Pane(Widget, Generic[R], can_focus=True):
     def spreads(self) -> Sequence[Spread]:
         raise NotImplementedError
 
-    def lead(self) -> str:
+    def lead(self) -> str | Text:
         """The sentence above the figures; a small window has room for it only above the first."""
         return ""
+
+    def aside(self) -> str:
+        """A few words on the pane's own options, at the right of the status line."""
+        return ""
+
+    def cautions(self) -> list[str]:
+        """What the reader must know about this result, beyond its origin."""
+        return []
 
     @property
     def result(self) -> R:
@@ -89,8 +103,7 @@ class Pane(Widget, Generic[R], can_focus=True):
     def compose(self) -> ComposeResult:
         yield Menu(classes="views")
         yield Static(classes="lead")
-        with Horizontal(classes="figures"):
-            yield from (Vertical(*column) for spread in self._spreads for column in spread)
+        yield self._figures
         yield Line(classes="status")
 
     def on_mount(self) -> None:
@@ -98,38 +111,40 @@ class Pane(Widget, Generic[R], can_focus=True):
 
     def follow(self) -> None:
         """Drops the old case's result at once. The new one is computed when the pane is on screen."""
+        if not self.NEEDS_CASE and self.session.status is self._status:
+            return
         self.workers.cancel_group(self, "result")
         self._stale, self._stopped, self.running = True, "", False
+        self._status = self.session.status
         self.present(None)
         if self.display:
             self.enter()
 
     def enter(self) -> None:
-        if self._stale and self.session.case and self.needs() == "":
+        if self._stale:
             self.recompute()
-        else:
-            self.set_out()
+        self.set_out()
 
     def needs(self) -> str:
         """What the workspace lacks for this pane, and how to get it."""
+        if self.session.status and not self.NEEDS_CASE:
+            return ""
         if self.session.status and not self.session.status.training:
             return "There is no model yet. Press 1 to see what to do next."
         return self.session.problem
 
     def recompute(self, *, keep: bool = False) -> None:
         """With `keep`, the last result stays on screen until the new one comes."""
-        if (case := self.session.case) is None or self.needs():
+        if self.needs() or not (self.session.case if self.NEEDS_CASE else self.session.status):
             return
         self._stale, self._stopped, self.running = False, "", True
         self._step = Step(self.WORKING, 0, 0)
+        self.run_worker(self._run, group="result", exclusive=True)
         self.present(self._result if keep else None)
-        self.run_worker(partial(self._run, case), group="result", exclusive=True)
 
-    async def _run(self, case: "Case") -> None:
+    async def _run(self) -> None:
         try:
-            result = await self.session.jobs.run(
-                lambda bench, progress: self.compute(bench, case, progress), self._progressed
-            )
+            result = await self.session.jobs.run(self.work, self._progressed, lane=type(self).__name__)
         except Exception as error:
             result, self._stopped = None, f"{describe(error)}\n\nPress g to try again."
             if self.display:
@@ -167,43 +182,22 @@ class Pane(Widget, Generic[R], can_focus=True):
     def _available(self) -> list[Figure[Any]]:
         return [figure for figure in self.figures if figure.when()] if self.has_result else []
 
-    def _together(self, available: list[Figure[Any]]) -> list[Figure[Any]]:
-        """The figures that share the window with the current one."""
-        pages: list[list[Figure[Any]]] = []
-        if self.wide:
-            pages = [[f for column in spread for f in column if f in available] for spread in self._spreads]
-        else:
-            for figure in available:
-                if not (figure.follows and pages):
-                    pages.append([])
-                pages[-1].append(figure)
-        return next((page for page in pages if self.figure in page), [])
-
     def set_out(self) -> None:
         available = self._available()
+        items = []
         if available:
             self.figure = next((f for f in available if f.title == self._wanted), available[0])
-            items = [
-                Item("", f.title, f"screen.view({self.figures.index(f)})", f is self.figure)
-                for f in available
-            ]
-            self.query_one(Menu).show([Item("Tab", "", "app.simulate_key('tab')"), *items])
-        shown = self._together(available)
-        self.set_class(self.wide, "wide")
-        for figure in self.figures:
-            figure.display = figure in shown
-            figure.live = figure in shown and self.display
-            figure.set_class(self.wide or figure is not next(iter(shown), None), "titled")
-            figure.set_class(figure.fits and any(f in shown for f in figure.below), "fits")
-            figure.fill()
-        for column in self.query_one(".figures").children:
-            column.display = any(figure in shown for figure in column.children)
+            items = [Item("", f.title, f"screen.view({f.title!r})", f is self.figure) for f in available]
+        self.query_one(Menu).show(
+            [Item("Tab", "", "app.simulate_key('tab')"), *items] if items[1:] else items
+        )
+        shown = self._figures.turn_to(self.figure, available, wide=self.wide, live=self.display)
         lead = self.query_one(".lead", Static)
         if available:
             text = self.lead() if self.wide or available[0] in shown else ""
         else:
             text = self._stopped or self.needs()
-        lead.update(paragraphs(text))
+        lead.update(paragraphs(text) if isinstance(text, str) else text)
         lead.display = bool(text)
         lead.set_class(not available, "alone")
         if self.display:
@@ -216,7 +210,10 @@ class Pane(Widget, Generic[R], can_focus=True):
         if self.running:
             status.show_step(self._step, "c cancels")
         elif self.has_result:
-            status.show("Cancelled: this is only part of the result." if self._stopped else self.figure.hint)
+            status.show(
+                "Cancelled: this is only part of the result." if self._stopped else self.figure.hint,
+                f" {self.aside()} ",
+            )
         else:
             status.show()
 
@@ -229,22 +226,28 @@ class Pane(Widget, Generic[R], can_focus=True):
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         if event.widget in self.figures and event.widget.has_focus and event.widget is not self.figure:
-            self.view(cast(Figure[Any], event.widget))
+            self.view(cast(Figure[Any], event.widget).title)
 
-    def view(self, figure: Figure[Any]) -> None:
-        self._wanted = figure.title
-        self.session.place.keep(f"view {self.id}", figure.title)
+    def showing(self, title: str) -> bool:
+        return any(figure.live for figure in self.figures if figure.title == title)
+
+    def view(self, title: str) -> None:
+        self._wanted = title
+        self.session.place.keep(f"view {self.id}", title)
         self.set_out()
 
     def pick(self, title: str, labels: Mapping[T, str], current: T, chosen: Callable[[T], None]) -> None:
         self.app.push_screen(Pick(title, labels, current), lambda key: None if key is None else chosen(key))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"cancel": self.running, "run": bool(self._stopped)}.get(action, True)
+        if action in ("cancel", "run"):
+            return self.running if action == "cancel" else bool(self._stopped)
+        # An option changes what is computed, so it can be set before there is a result.
+        return self.has_result or action == "option"
 
     def action_turn(self, direction: int) -> None:
         if available := self._available():
-            self.view(after(self.figure, available, direction))
+            self.view(after(self.figure, available, direction).title)
 
     def action_cancel(self) -> None:
         self.workers.cancel_group(self, "result")

@@ -10,8 +10,9 @@ from ...cache.progress import Progress
 from ..views import perturbation as views
 from ..views import words
 from ..widgets.figure import Picture
+from ..widgets.figures import Spread
 from ..widgets.table import Table
-from .base import Pane, Spread
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case
@@ -33,10 +34,13 @@ class PerturbPane(Pane["Perturbation"]):
         Binding("m", "option('method')", "Method", tooltip="The attribution that guides the mask"),
         Binding("f", "option('fraction')", "Fraction", tooltip="How much of the relevance is masked"),
         Binding("number_sign", "option('masks')", "Masks", tooltip="How many random masks to compare with"),
+        Binding("o", "control", "Control", tooltip="Chart scattered cells, or the same mask moved elsewhere"),
     ]
     WORKING = "Masking the inputs"
 
-    options: dict[str, Any] = {"method": "lrp", "fraction": 0.05, "masks": 100}  # noqa: RUF012
+    options: dict[str, Any] = {"method": "lrp", "fraction": 0.05, "masks": 100}
+
+    _moved = False
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> "Perturbation":
         return bench.perturb(case, **self.options, progress=progress)
@@ -50,7 +54,7 @@ class PerturbPane(Pane["Perturbation"]):
     def _chart(self, test: Literal["removal", "retention"]) -> RenderableType:
         years = [case.year for case in self.result.cases]
         year = next((year for year in years if str(year) == self._table.key), years[0])
-        return views.masks_chart(self.result, year, test)
+        return views.masks_chart(self.result, year, test, self._moved)
 
     def spreads(self) -> Sequence[Spread]:
         def begun() -> bool:
@@ -59,11 +63,16 @@ class PerturbPane(Pane["Perturbation"]):
         self._table = Table("Tests", lambda: views.perturbation_sheet(self.result), fits=True)
         removal = Picture("Removal", lambda: self._chart("removal"), when=begun)
         retention = Picture("Retention", lambda: self._chart("retention"), when=begun)
-        return [[[self._table], [removal, retention]]]
+        curve = Picture("Curve", lambda: views.curve_chart(self.result), when=lambda: self.result.curve)
+        return [[[self._table, curve], [removal, retention]]]
 
     def on_table_moved(self) -> None:
         for figure in self.figures[1:]:
             figure.redraw()
+
+    def action_control(self) -> None:
+        self._moved = not self._moved
+        self.redraw()
 
     def action_option(self, name: str) -> None:
         def chosen(value: object) -> None:

@@ -10,9 +10,10 @@ from ..screens.station import Station
 from ..views import forecast as views
 from ..views.maps import Gallery, Map
 from ..widgets.figure import Picture
+from ..widgets.figures import Spread
 from ..widgets.map import MapView
 from ..widgets.table import Table
-from .base import Pane, Spread, after
+from .base import Pane, after
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin

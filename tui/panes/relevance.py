@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rich.console import RenderableType
 from textual.binding import Binding
 
 from ...cache.progress import Progress
 from ..views import explanation as views
 from ..views import words
+from ..views.banner import stack
 from ..views.maps import Gallery, Map
-from ..widgets.figure import Picture
+from ..widgets.figure import Page, Picture
+from ..widgets.figures import Spread
 from ..widgets.map import MapView
-from ..widgets.table import Table
-from .base import Pane, Spread, after
+from .base import Pane, after
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case
@@ -24,7 +26,7 @@ class RelevancePane(Pane["Explanation"]):
     BINDINGS = [
         Binding("p", "predictor(1)", "Predictor", tooltip="The predictor with the next largest share"),
         Binding("P", "predictor(-1)", "Predictor before", show=False, tooltip="The predictor before"),
-        Binding("m", "method", "Method", tooltip="LRP, IG, Guided IG, or all three side by side"),
+        Binding("m", "option", "Method", tooltip="LRP, IG, Guided IG, or all three side by side"),
         Binding("o", "overlay", "Overlay", tooltip="Show or hide the anomaly's contours or arrows"),
     ]
     WORKING = "Attributing"
@@ -56,23 +58,22 @@ class RelevancePane(Pane["Explanation"]):
         at = ranked.index(self.predictor)
         return Gallery([self._map(self.method, predictor) for predictor in ranked[at:] + ranked[:at]])
 
+    def _agreement(self) -> RenderableType:
+        pairs = views.agreement_sheet(self.result)
+        return stack(
+            pairs if pairs.rows else None, views.totals_sheet(self.result), views.shares_sheet(self.result)
+        )
+
     def spreads(self) -> Sequence[Spread]:
         methods = Picture(
             "Methods",
-            lambda: Gallery([self._map(method, self.predictor) for method in self.result.methods]),
+            lambda: Gallery(views.method_maps(self.result, self.predictor, self.overlay)),
             when=lambda: len(self.result.methods) > 1,
         )
         heatmap = MapView("Map", lambda: self._map(self.method, self.predictor))
         shares = Picture("Shares", lambda: views.shares_chart(self.result, self.method))
-        table = Table("Table", lambda: views.shares_sheet(self.result))
+        table = Page("Agreement", self._agreement)
         return [[[methods]], [[heatmap], [shares, table]], [[Picture("Predictors", self._predictors)]]]
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return (
-            self.has_result
-            if action in ("predictor", "overlay")
-            else super().check_action(action, parameters)
-        )
 
     def action_predictor(self, step: int) -> None:
         self._predictor = after(self.predictor, views.ranked(self.result, self.method), step)
@@ -82,11 +83,11 @@ class RelevancePane(Pane["Explanation"]):
         self.overlay = not self.overlay
         self.redraw()
 
-    def action_method(self) -> None:
+    def action_option(self) -> None:
         def chosen(method: str) -> None:
             self.asked = method
             if method == "all":
-                self.view(self.figures[0])
+                self.view("Methods")
             self.recompute()
 
         self.pick("Method", {**words.METHODS, "all": "All three, side by side"}, self.asked, chosen)

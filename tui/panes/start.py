@@ -1,25 +1,23 @@
 """Start: choose the case, and see what is cached and trained."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 
 from ...cache.months import MONTH_NAMES, Month, Season
+from ...engine.results.status import Status
 from ..views import look, status, training
 from ..widgets.chooser import Choices, Chooser
 from ..widgets.figure import Page
+from ..widgets.figures import Spread
 from ..widgets.table import Table
-from .base import Pane, Spread
-
-if TYPE_CHECKING:
-    from ...engine.results.status import Status
+from .base import Pane
 
 MODELS = ("default", "vit", "ridge", "cca")
 REANALYSIS = "reanalysis"
 
 
-class StartPane(Pane["Status"]):
+class StartPane(Pane[Status]):
     """Shows the workspace, not a case, so it has nothing to compute or to clear."""
 
     def spreads(self) -> Sequence[Spread]:

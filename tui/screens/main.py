@@ -102,12 +102,13 @@ class Main(Screen[None]):
         self.query_one(KeyBar).update()
 
     def on_pane_changed(self) -> None:
-        self.query_one(CaseBar).describe(self.session, self.pane.origin if self.pane else None)
+        pane = self.pane if self.pane and self.pane.has_result else None
+        self.query_one(CaseBar).describe(self.session, pane and pane.origin, pane.cautions() if pane else [])
         self.query_one(KeyBar).update()
 
-    def action_view(self, index: int) -> None:
+    def action_view(self, title: str) -> None:
         if self.pane:
-            self.pane.view(self.pane.figures[index])
+            self.pane.view(title)
 
     def action_step(self, direction: int) -> None:
         self.session.step(direction)

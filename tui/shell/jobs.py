@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,10 +38,15 @@ class Jobs:
         self._open = lambda: opener(root)
         self._bench: Workbench | None = None
         self._threads: set[threading.Thread] = set()
+        self._lanes = defaultdict[str, threading.Lock](threading.Lock)
         self._opening = threading.Lock()
 
-    async def run(self, work: Work[T], watch: Progress = quiet) -> T:
-        """Cancelling this returns at once; the work stops at its next step."""
+    async def run(self, work: Work[T], watch: Progress = quiet, lane: str = "") -> T:
+        """Cancelling this returns at once; the work stops at its next step.
+
+        Jobs of one lane run in turn, so a key held down does not pile up abandoned work.
+        """
+        turn = self._lanes[lane] if lane else contextlib.nullcontext()
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()
         stop = threading.Event()
@@ -62,7 +68,9 @@ class Jobs:
 
         def job() -> None:
             try:
-                send(outcome.set_result, work(self._workbench(), progress))
+                with turn:
+                    if not stop.is_set():
+                        send(outcome.set_result, work(self._workbench(), progress))
             except Exception as error:
                 send(outcome.set_exception, error)
             finally:

@@ -68,7 +68,7 @@ class Session:
         try:
             if not self._surveyed:
                 self.status, self._surveyed = await self.jobs.run(survey), True
-            self.case = await self.jobs.run(lambda bench, _: bench.case(**choice))
+            self.case = await self.jobs.run(lambda bench, _: bench.case(**choice), lane="case")
         except Exception as error:
             if not self._surveyed:
                 self.status = None

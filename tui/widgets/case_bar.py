@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from ..shell.session import Session
@@ -16,7 +17,7 @@ class CaseBar(Line):
     about = ""
     """All that the line has no room for."""
 
-    def describe(self, session: Session, origin: "Origin | None") -> None:
+    def describe(self, session: Session, origin: "Origin | None", cautions: list[str]) -> None:
         synthetic = bool(session.status and session.status.synthetic)
         if session.case:
             title = words.case_title(session.case)
@@ -31,14 +32,18 @@ class CaseBar(Line):
                 flags.append(look.text(f"{used} of {used + absent} systems", "warn" if absent else ""))
             if origin.sample != "new":
                 flags.append(look.text(origin.sample, "warn" if origin.sample == "in-sample" else ""))
-            if origin.notes:
-                flags.append(look.text("i: notes", "warn"))
         elif synthetic:
             about.append(words.SYNTHETIC)
+        if notes := len(cautions) + len(origin.notes if origin else []):
+            flags.append(look.text(f"{words.count(notes, 'note')} (i)", "warn"))
         if synthetic:
-            flags.append(Text(" SYNTHETIC ", "reverse") + Text())
-        self.about = "\n\n".join(line for line in about if line)
-        self.show(Text(" ") + look.text(title, "strong"), Text(" ") + Text("  ").join(flags))
+            flags.append(Text(" SYNTHETIC ", "reverse"))
+        self.about = "\n\n".join(line for line in about + cautions if line)
+        right = Text(" ") + Text("  ").join(flags)
+        if (case := session.case) and cell_len(title) + right.cell_len >= self.app.size.width:
+            model = "" if case.model == "default" else f" {case.model}"
+            title = f"{case.season} {case.year} {words.start_name(case)}{model} {case.region}"
+        self.show(Text(" ") + look.text(title, "strong"), right)
 
     async def on_click(self) -> None:
         await self.run_action("screen.about")

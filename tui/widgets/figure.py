@@ -9,7 +9,6 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.widget import Widget
 
 from ..shell.session import describe
 from ..views import look
@@ -26,6 +25,9 @@ class Figure(ScrollView, Generic[T], can_focus=True):
 
     class Hinted(Message):
         """Its keys, or the line that describes the cursor's place, may have changed."""
+
+    share = 55
+    """The percentage of a column that it may take from the one figure below it."""
 
     def __init__(
         self,
@@ -90,11 +92,6 @@ class Figure(ScrollView, Generic[T], can_focus=True):
         if hint != self.hint:
             self.hint = hint
             self.post_message(self.Hinted())
-
-    @property
-    def below(self) -> list[Widget]:
-        column: list[Widget] = list(self.parent.children) if self.parent else [self]
-        return column[column.index(self) + 1 :]
 
     @property
     def ready(self) -> bool:

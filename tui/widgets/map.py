@@ -10,26 +10,32 @@ from textual.strip import Strip
 from ..views.maps import Map
 from .figure import Figure
 
-ARROWS = {"left,h": (-1, 0), "right,l": (1, 0), "up,k": (0, -1), "down,j": (0, 1)}
 STRIDE = 5
+
+
+def arrow_keys(
+    action: str, name: str, about: str, *, shifted: bool = False, show: bool = True
+) -> list[Binding]:
+    """The four arrows, each with its plain letter."""
+    ways = [("left", "h", -1, 0), ("down", "j", 0, 1), ("up", "k", 0, -1), ("right", "l", 1, 0)]
+    return [
+        Binding(
+            f"shift+{arrow},{letter.upper()}" if shifted else f"{arrow},{letter}",
+            f"{action}({right}, {down})",
+            name,
+            show=show,
+            tooltip=about,
+            key_display="HJKL" if shifted else "arrows",
+        )
+        for arrow, letter, right, down in ways
+    ]
 
 
 class MapView(Figure[Map]):
     BINDINGS = [
-        *(
-            Binding(keys, f"move({x}, {y})", "Cursor", tooltip="Move the cursor", key_display="arrows")
-            for keys, (x, y) in ARROWS.items()
-        ),
-        *(
-            Binding(
-                f"shift+{keys.split(',')[0]},{keys[-1].upper()}",
-                f"move({STRIDE * x}, {STRIDE * y})",
-                "Stride",
-                tooltip="Move in strides; Shift and an arrow does too",
-                show=False,
-                key_display="HJKL",
-            )
-            for keys, (x, y) in ARROWS.items()
+        *arrow_keys("move", "Cursor", "Move the cursor; so do h, j, k, l and a click"),
+        *arrow_keys(
+            "move_far", "Stride", "Move in strides; Shift and an arrow does too", shifted=True, show=False
         ),
         Binding("enter", "open", "Open", tooltip="Open the station's history and forecast"),
         Binding("z", "zoom", "Zoom", tooltip="Zoom to the region, and back"),
@@ -82,6 +88,9 @@ class MapView(Figure[Map]):
             for step in range(1, count + 1):
                 place = self.drawing.locate(x + right * step // count, y + down * step // count) or place
         self.point_at(place)
+
+    def action_move_far(self, right: int, down: int) -> None:
+        self.action_move(STRIDE * right, STRIDE * down)
 
     def point_at(self, place: tuple[float, float]) -> None:
         self.cursor = place

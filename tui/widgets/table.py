@@ -16,6 +16,7 @@ from ..views.sheet import Row, Sheet
 from .figure import Figure
 
 GAP = 2
+LEAST_WORD = 8
 
 
 class Table(Figure[Sheet]):
@@ -68,7 +69,7 @@ class Table(Figure[Sheet]):
         return self.ready and (action != "open" or self.opens)
 
     def draw(self, width: int, height: int) -> None:
-        self._sheet = sheet = self.source().fitting(width - 1)
+        self._sheet = sheet = self.source().fitting(width + 1)
         self._widths = [
             max(
                 [cell_len(look.plain(column.name))]
@@ -76,7 +77,14 @@ class Table(Figure[Sheet]):
             )
             for at, column in enumerate(sheet.columns)
         ]
-        self._gap = GAP if sum(self._widths) + GAP * len(self._widths) <= width else 1
+        self._gap = GAP if sum(self._widths) + GAP * len(self._widths) <= width + 1 else 1
+        # Words may be cut short to fit; numbers never are.
+        words = [at for at, column in enumerate(sheet.columns) if not column.numeric]
+        while words and sum(self._widths) + len(self._widths) > width:
+            widest = max(words, key=self._widths.__getitem__)
+            if self._widths[widest] <= LEAST_WORD:
+                break
+            self._widths[widest] -= 1
         self._notes = [line for note in sheet.notes for line in self.strips(look.text(note, "dim"), width)]
         self._arrange()
 
@@ -114,6 +122,7 @@ class Table(Figure[Sheet]):
     def _joined(self, cells: list[Text]) -> Strip:
         text = Text(" ")
         for cell, column, width in zip(cells, self._sheet.columns, self._widths, strict=True):
+            cell.truncate(width, overflow="ellipsis")
             padding = " " * (width - cell.cell_len)
             text += Text.assemble(*((padding, cell) if column.numeric else (cell, padding)), " " * self._gap)
         return self.strip(text).adjust_cell_length(self.size.width)

@@ -1,0 +1,101 @@
+"""Verdict: the evidence summed up, issuing, and the track record."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.binding import Binding
+
+from ...cache.progress import Progress
+from ..screens.dialog import Notice
+from ..views import issued as records
+from ..views import look
+from ..views import verdict as views
+from ..views.banner import stack
+from ..widgets.figure import Page
+from ..widgets.figures import Spread
+from ..widgets.table import Table
+from .base import Pane
+
+if TYPE_CHECKING:
+    from ...engine.results.case import Case, Origin
+    from ...engine.results.issued import Issued, TrackRecord
+    from ...engine.results.verdict import Verdict
+    from ...engine.workbench import Workbench
+
+
+class Standing(NamedTuple):
+    verdict: "Verdict"
+    issued: "Issued | None"
+    track: "TrackRecord"
+
+
+class VerdictPane(Pane[Standing]):
+    BINDINGS = [Binding("I", "app.errand('issue')", "Issue", tooltip="Freeze this forecast and its verdict")]
+    WORKING = "Weighing the evidence"
+
+    def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> Standing:
+        verdict = bench.verdict(case, progress=progress)
+        return Standing(verdict, bench.issued(case), bench.track_record(progress=progress))
+
+    @property
+    def origin(self) -> "Origin":
+        return self.result.verdict.origin
+
+    def lead(self) -> Text:
+        return views.headline(self.result.verdict)
+
+    def aside(self) -> str:
+        issued = self.result.issued
+        return f"Issued {issued.issued_at[:10]}, version {issued.version}" if issued else "Not issued"
+
+    def _detail(self) -> RenderableType:
+        lines = self.result.verdict.lines
+        line = next((line for line in lines if line.key == self._evidence.key), lines[0])
+        return Text.assemble(look.text(line.sentence), look.text(f" Threshold: {line.threshold}.", "dim"))
+
+    def _bulletin(self) -> RenderableType:
+        issued = self.result.issued
+        frozen = (
+            [records.stamp(issued), views.headline(issued.verdict), records.issued_sheet(issued)]
+            if issued
+            else []
+        )
+        return stack(views.summary(self.result.verdict), *frozen)
+
+    def _tallies(self) -> RenderableType:
+        track = self.result.track
+        sheets = [
+            sheet for sheet in (records.tallies_sheet(track), records.pending_sheet(track)) if sheet.rows
+        ]
+        return stack(*sheets or ["Nothing is issued yet. Press I to issue this forecast."], *track.notes)
+
+    def spreads(self) -> Sequence[Spread]:
+        def weighed() -> bool:
+            return bool(self.result.verdict.lines)
+
+        self._evidence = Table(
+            "Evidence", lambda: views.verdict_sheet(self.result.verdict), when=weighed, fits=True
+        )
+        self._evidence.share = 80
+        self._why = Page("In words", self._detail, when=weighed, follows=True)
+        verified = Table(
+            "Verified",
+            lambda: records.track_sheet(self.result.track),
+            when=lambda: self.result.track.verified,
+            fits=True,
+        ).opening()
+        return [
+            [
+                [self._evidence, self._why],
+                [Page("Bulletin", self._bulletin), verified, Page("Track record", self._tallies)],
+            ]
+        ]
+
+    def on_table_moved(self) -> None:
+        self._why.redraw()
+
+    def on_table_opened(self, message: Table.Opened) -> None:
+        verification = next(each for each in self.result.track.verified if each.name == message.key)
+        self.app.push_screen(Notice("Verification", records.verification_page(verification), "large"))
