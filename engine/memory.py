@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ..cache.errors import Cancelled, MeiyuError
+from ..cache.progress import Progress, quiet
 from ..cache.workspace import Workspace
 from .results.base import Result
 from .snapshot import Snapshot
@@ -70,9 +71,10 @@ class Memory:
             return snapshot
         return Snapshot(self.root)
 
-    @property
-    def _bridge(self) -> Bridge:
-        return self._thread.snapshot.bridge
+    def _bridge(self, progress: Progress = quiet) -> Bridge:
+        bridge = self._thread.snapshot.bridge
+        bridge.progress = progress
+        return bridge
 
     @staticmethod
     def attempt(call: Callable[..., T], *arguments: Any) -> T | MeiyuError:

@@ -69,7 +69,7 @@ def _polygons(geometry: dict[str, Any] | None) -> Iterator[list]:
 
 
 def _ring(positions: list, file: str) -> np.ndarray:
-    ring = np.array([position[:2] for position in [*positions, positions[0]]], dtype=float)
+    ring = np.array([(lon, lat) for lon, lat, *_ in [*positions, positions[0]]], dtype=float)
     if not (np.abs(ring) <= (360 + EDGE, 90 + EDGE)).all():
         raise MeiyuError(
             f"{file} is not in degrees of longitude, then latitude. Export it again as WGS 84 (EPSG:4326)."

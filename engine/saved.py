@@ -18,7 +18,7 @@ def dump(result: Result) -> tuple[str, dict[str, np.ndarray]]:
     arrays: dict[str, np.ndarray] = {}
 
     def variables(group: Any) -> dict[str, list]:
-        return {name: [each.dims, each.values, each.attrs] for name, each in group.items()}
+        return {name: [each.dims, np.asarray(each), each.attrs] for name, each in group.items()}
 
     def plain(value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -33,7 +33,13 @@ def dump(result: Result) -> tuple[str, dict[str, np.ndarray]]:
         labels = {"coords": variables(value.coords), "attrs": value.attrs}
         if isinstance(value, sys.modules["xarray"].Dataset):
             return {_MARK: "Dataset", "data_vars": variables(value.data_vars), **labels}
-        return {_MARK: "DataArray", "data": value.values, "dims": value.dims, "name": value.name, **labels}
+        return {
+            _MARK: "DataArray",
+            "data": np.asarray(value),
+            "dims": value.dims,
+            "name": value.name,
+            **labels,
+        }
 
     kind = type(result)
     module = kind.__module__.removeprefix(results.__name__)

@@ -6,10 +6,11 @@ from ..cache.errors import MeiyuError
 from ..cache.months import Month, Season
 from ..cache.readers.piece import ROLES
 from ..cache.workspace import Workspace
+from .bridge.card import Card
+from .bridge.trained import Trained
 from .cases import cached_starts, reaches, reanalysis_years
 from .records.names import record_name
 from .results.status import Cached, CachedStart, IssuedEntry, NextStep, Status
-from .results.training import Training
 
 # A sentence on what is missing, the step that mends it, or both.
 Gap = tuple[str | None, NextStep | None]
@@ -27,7 +28,12 @@ def status(workspace: Workspace) -> Status:
         gaps.append((str(error), NextStep(command="meiyu doctor", why="check the settings")))
     try:
         if model := workspace.models.current():
-            training = Training.model_validate(workspace.models.card(model)["training"])
+            card = Card.model_validate(workspace.models.card(model))
+            training = card.training
+            again = NextStep(
+                command="meiyu train", why="to learn from what has changed; the model still works"
+            )
+            gaps.extend((reason, again) for reason in Trained(workspace).stale())
         issued = [
             IssuedEntry(name=n, versions=len(workspace.issued.versions(n))) for n in workspace.issued.names()
         ]
@@ -145,5 +151,8 @@ def _extras(workspace: Workspace, starts: dict[Month, list[str]]) -> Iterator[Ga
         if held[-1] == newest and others < settings.training.min_hindcasts:
             needed = settings.training.min_hindcasts
             yield f"{system} has {others} hindcasts for its newest start's month, and needs {needed}.", None
+    for name, spec in settings.regions.items():
+        if spec.geojson and not (workspace.root / spec.geojson).is_file():
+            yield f"The region '{name}' needs the file {spec.geojson}.", None
     if not any("nino4" in workspace.variables("index", source) for source in workspace.sources("index")):
         yield "Niño-4 is not cached, so composites have no plume.", None

@@ -87,12 +87,12 @@ class Workbench(Memory):
 
     @remembered
     def origin(self, case: Case) -> Origin:
-        return self._bridge.origin(case)
+        return self._bridge().origin(case)
 
     @remembered
     def forecast(self, case: Case, threshold: str | None = None, progress: Progress = quiet) -> Forecast:
         progress(Step("Forecasting", 0, 1))
-        return self._bridge.forecast(case, threshold=threshold)
+        return self._bridge(progress).forecast(case, threshold=threshold)
 
     @pinned
     def compare(
@@ -105,7 +105,7 @@ class Workbench(Memory):
     @remembered
     def history(self, case: Case, point: str, progress: Progress = quiet) -> History:
         progress(Step("Reading the record", 0, 1))
-        return self._bridge.history(case, point)
+        return self._bridge(progress).history(case, point)
 
     @pinned
     def skill(
@@ -151,19 +151,19 @@ class Workbench(Memory):
         """`years` is the first and last candidate; by default the scored years."""
         from .evidence.analogues import analogues
 
-        return analogues(self._bridge, self.forecast(case, progress=progress), years)
+        return analogues(self._bridge(progress), self.forecast(case, progress=progress), years)
 
     @remembered
     def conditional_skill(self, case: Case, progress: Progress = quiet) -> ConditionalSkill:
         from .evidence.conditional import conditional_skill
 
-        return conditional_skill(self._bridge, self.analogues(case, progress=progress))
+        return conditional_skill(self._bridge(progress), self.analogues(case, progress=progress))
 
     @remembered
     def composite(self, case: Case, progress: Progress = quiet) -> Composite:
         from .evidence.composite import composite
 
-        return composite(self._bridge, self.analogues(case, progress=progress), progress)
+        return composite(self._bridge(progress), self.analogues(case, progress=progress), progress)
 
     @remembered
     def explain(self, case: Case, method: str = "lrp", progress: Progress = quiet) -> Explanation:
@@ -171,7 +171,7 @@ class Workbench(Memory):
         from .evidence.explain import explain
 
         methods: Any = cases.split_names("lrp,ig,gig" if method == "all" else method) or [method]
-        return explain(self._bridge, case, methods, progress)
+        return explain(self._bridge(progress), case, methods, progress)
 
     @remembered
     def perturb(
@@ -186,33 +186,37 @@ class Workbench(Memory):
         """The case, and then its analogue years. Each step's `partial` is the result so far."""
         from .evidence.perturb import perturb
 
-        ranked = analogues and self.forecast(case).regions[case.region].anomaly_pct is not None
-        years = self.analogues(case).kept if ranked else []
-        return perturb(self._bridge, case, years, method, fraction, masks, progress)
+        ranked = (
+            analogues and self.forecast(case, progress=progress).regions[case.region].anomaly_pct is not None
+        )
+        years = self.analogues(case, progress=progress).kept if ranked else []
+        return perturb(self._bridge(progress), case, years, method, fraction, masks, progress)
 
     @pinned
     def inputs(self, case: Case) -> xr.DataArray:
         """Standardised anomalies on (predictor, lat, lon); the mean over systems."""
-        return self._bridge.inputs(case).mean("system")
+        return self._bridge().inputs(case).mean("system")
 
     @pinned
     def whatif(self, case: Case, edits: Sequence[Edit], progress: Progress = quiet) -> WhatIf:
         from .evidence.whatif import whatif
 
-        return whatif(self._bridge, self.forecast(case, progress=progress), edits)
+        return whatif(self._bridge(progress), self.forecast(case, progress=progress), edits)
 
     @remembered
     def verdict(self, case: Case, progress: Progress = quiet) -> Verdict:
         from .evidence.verdict.gather import verdict
 
-        return verdict(self, self._bridge, case, progress)
+        return verdict(self, self._bridge(progress), case, progress)
 
     @pinned
     def issue(self, case: Case, note: str | None = None, progress: Progress = quiet) -> Issued:
         """Freezes the forecast and its verdict; issuing it again adds a version."""
         from .records.issue import issue
 
-        return issue(self._bridge, self.forecast(case), self.verdict(case, progress), note)
+        return issue(
+            self._bridge(progress), self.forecast(case, progress=progress), self.verdict(case, progress), note
+        )
 
     @pinned
     def issued(self, case: Case, version: int | None = None) -> Issued | None:
@@ -245,7 +249,7 @@ class Workbench(Memory):
     ) -> Skill:
         from .skill.assess import assess
 
-        return assess(self._bridge, season, start_month, systems, region, progress)
+        return assess(self._bridge(progress), season, start_month, systems, region, progress)
 
     def _can_run(self, case: Case) -> bool:
         return not isinstance(self.attempt(self.origin, case), MeiyuError)

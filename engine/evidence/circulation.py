@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..results.case import Case
+from ..results.analogues import Analogues
 from .moisture import INGREDIENTS, divergence, vapour_transport
 
 if TYPE_CHECKING:
@@ -32,10 +32,10 @@ Record = dict[int, np.ndarray]
 
 
 class Circulation:
-    def __init__(self, bridge: Bridge, case: Case, analogue_years: list[int]) -> None:
-        self._bridge, self._case, self._analogue_years = bridge, case, analogue_years
-        settings = bridge.workspace.settings
-        self.grid = {"lat": settings.lats, "lon": settings.lons}
+    def __init__(self, bridge: Bridge, analogues: Analogues) -> None:
+        self._bridge, self._case, self._analogue_years = bridge, analogues.case, analogues.kept
+        self._origin = analogues.origin
+        self.grid = {"lat": bridge.layout.lats, "lon": bridge.layout.lons}
         self._records: dict[str, Record] = {}
         self._samples: dict[str, Samples] = {}
         self._base_years: set[int] = set()
@@ -61,7 +61,7 @@ class Circulation:
         if past == now:
             return f"needs {', '.join(past)}, not cached" if past else ""
         parts = [f"the reanalysis lacks {', '.join(past)}"] if past else []
-        driver = f"the start {self._case.start}" if self._case.start else str(self._case.year)
+        driver = f"a system of the start {self._case.start}" if self._case.start else str(self._case.year)
         return "; ".join(parts + [f"{driver} lacks {', '.join(now)}"] * bool(now))
 
     def _cached(self, name: str) -> Samples:
@@ -72,12 +72,15 @@ class Circulation:
         if self._case.start is None:
             return samples
         anomalies = self._bridge.anomalies(self._case, name)
-        return samples._replace(forecast=None if anomalies is None else anomalies.values.astype(float))
+        # A mean of fewer systems would not be the circulation that made this forecast.
+        if anomalies is None or anomalies.sizes["system"] < len(self._origin.systems):
+            return samples
+        return samples._replace(forecast=anomalies.values.astype(float))
 
     def _from_record(self, record: Record) -> Samples:
         if not record:
             return Samples()
-        first, last = self._bridge.workspace.settings.climatology
+        first, last = self._origin.normal_years
         base = [year for year in record if first <= year <= last]
         base = base if len(base) >= min(MIN_CLIMATOLOGY, last - first + 1) else list(record)
         self._base_years.update(base)

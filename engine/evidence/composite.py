@@ -54,7 +54,7 @@ _UNITS = {"q500": ("g kg-1", 1e3), "q850": ("g kg-1", 1e3), "msl": ("hPa", 0.01)
 
 def composite(bridge: Bridge, analogues: Analogues, progress: Progress = quiet) -> Composite:
     case, origin = analogues.case, analogues.origin
-    circulation = Circulation(bridge, case, analogues.kept)
+    circulation = Circulation(bridge, analogues)
     panels: list[Panel] = []
     missing: list[str] = []
     for done, recipe in enumerate(PAPER):

@@ -26,12 +26,14 @@ _VALUES = ("anomaly_pct", "anomaly_std", "mm", "normal_mm", "p_below", "p_normal
 
 def issue(bridge: Bridge, forecast: Forecast, verdict: Verdict, note: str | None) -> Issued:
     case, origin = forecast.case, forecast.origin
-    climate = bridge.observed(case.season)["mm"].sel(year=slice(*origin.normal_years)).values
+    observed = bridge.observed(case.season)
+    climate_mm = observed["climate_mm"].values
+    climate_pct = np.where(np.isfinite(climate_mm), observed["anomaly_pct"].values, np.nan)
     ids, labels, lats, lons = (
         forecast.points[name].values.tolist() for name in ("point", "label", "lat", "lon")
     )
     columns = {name: forecast.points[name].values for name in _VALUES}
-    columns["lower_mm"], columns["upper_mm"] = tercile_bounds(climate)
+    columns |= {name: observed[name].values for name in ("lower_mm", "upper_mm")}
     points = [
         IssuedPoint(
             id=ids[i],
@@ -45,11 +47,12 @@ def issue(bridge: Bridge, forecast: Forecast, verdict: Verdict, note: str | None
     regions = {}
     for name, values in forecast.regions.items():
         region = resolve(bridge.workspace, name, bridge.points)
-        lower, upper = tercile_bounds(region.mean(climate)[:, None])[:, 0]
+        unit, climate = ("mm", climate_mm) if values.anomaly_pct is None else ("pct", climate_pct)
+        lower, upper = map(number, tercile_bounds(region.mean(climate)[:, None])[:, 0])
+        bounds = dict.fromkeys(("lower_mm", "upper_mm", "lower_pct", "upper_pct"))
         regions[name] = IssuedRegion(
             weights={ids[i]: region.weights[i] for i in np.flatnonzero(region.inside)},
-            lower_mm=number(lower),
-            upper_mm=number(upper),
+            **bounds | {f"lower_{unit}": lower, f"upper_{unit}": upper},
             **{field: getattr(values, field) for field in _VALUES},
         )
     record = Issued(

@@ -8,18 +8,18 @@ from ...cache.progress import Progress, Step
 from ...cache.workspace import Workspace
 from ..results.issued import Issued, Pending, Tally, TrackRecord, Verification
 from .stored import read
-from .verify import NotObserved, verify
+from .verify import NotObserved, extent, verify
 
 
 def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
     store = workspace.issued
     records = sorted((read(workspace, name, store.versions(name)[-1]) for name in store.names()), key=_when)
-    rain = cache(lambda source: workspace.read("observed", "tp", source))
+    rain = cache(lambda source, box: workspace.read("observed", "tp", source, box=box))
     verified, pending = [], []
     for done, record in enumerate(records):
         progress(Step("Verifying", done, len(records)))
         try:
-            verified.append(verify(record, rain(record.observed_source)))
+            verified.append(verify(record, rain(record.observed_source, extent(record))))
         except NotObserved as error:
             pending.append(_pending(record, str(error)))
     scored = [each for each in verified if each.origin.sample != "in-sample"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import SupportsFloat
 
 import numpy as np
 import xarray as xr
@@ -40,7 +41,13 @@ def verify_case(workspace: Workspace, case: Case, version: int | None) -> Verifi
         record = record.model_copy(
             update={"regions": record.regions | {case.region: _later_region(workspace, record, case.region)}}
         )
-    return verify(record, workspace.read("observed", "tp", record.observed_source))
+    return verify(record, workspace.read("observed", "tp", record.observed_source, box=extent(record)))
+
+
+def extent(record: Issued) -> tuple[float, float, float, float] | None:
+    """The part of a grid that the record needs; None for stations."""
+    lats, lons = _column(record.points, "lat"), _column(record.points, "lon")
+    return (lats.min(), lats.max(), lons.min(), lons.max()) if record.cell else None
 
 
 def verify(record: Issued, rain: xr.DataArray) -> Verification:
@@ -64,10 +71,13 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         # Scaled to the whole region's normal, or a wet station that is late would make the region look dry.
         share = scores.ratio(weighted_mean(normal, weights), weighted_mean(normal, known))
         amount = weighted_mean(mm, known) * np.nan_to_num(share, nan=1)
-        regions[name] = _outcomes([region], amount[None], weighted_mean(pct, known)[None])[0]
+        anomaly = weighted_mean(pct, known)
+        unit, value = ("mm", amount) if region.anomaly_pct is None else ("pct", anomaly)
+        regions[name] = _outcome(region, amount, anomaly, _terciles([region], unit, value)[0])
     chances = np.stack([_column(points, f"p_{name}") for name in _TERCILES], axis=-1)
-    fell = np.where(np.isfinite(chances[:, 0]), _terciles(points, mm), np.nan)
-    errors = [scores.mean(scores.rps(each, fell)) for each in (chances, np.full(3, 1 / 3))]
+    fell = _terciles(points, "mm", mm)
+    scored = np.where(np.isfinite(chances[:, 0]), fell, np.nan)
+    errors = [scores.mean(scores.rps(each, scored)) for each in (chances, np.full(3, 1 / 3))]
     return Verification(
         name=record.name,
         version=record.version,
@@ -83,7 +93,7 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         regions=regions,
         points=[
             PointOutcome(id=point.id, label=point.label, lat=point.lat, lon=point.lon, **dict(outcome))
-            for point, outcome in zip(points, _outcomes(points, mm, pct), strict=True)
+            for point, outcome in zip(points, map(_outcome, points, mm, pct, fell), strict=True)
         ],
         cell=record.cell,
         notes=notes,
@@ -94,27 +104,24 @@ def _column(rows: Sequence[IssuedValues], name: str) -> np.ndarray:
     return np.array([getattr(row, name) for row in rows], dtype=float)
 
 
-def _terciles(rows: Sequence[IssuedValues], mm: np.ndarray) -> np.ndarray:
-    return observed_tercile(mm, np.stack([_column(rows, "lower_mm"), _column(rows, "upper_mm")]))
+def _terciles(rows: Sequence[IssuedValues], unit: str, values: np.ndarray) -> np.ndarray:
+    return observed_tercile(
+        values, np.stack([_column(rows, f"lower_{unit}"), _column(rows, f"upper_{unit}")])
+    )
 
 
-def _outcomes(rows: Sequence[IssuedValues], mm: np.ndarray, pct: np.ndarray) -> list[Outcome]:
-    outcomes = []
-    for row, amount, anomaly, index in zip(rows, mm, map(number, pct), _terciles(rows, mm), strict=True):
-        tercile = _TERCILES[int(index)] if np.isfinite(index) else None
-        comparable = anomaly is not None and row.anomaly_pct is not None
-        outcomes.append(
-            Outcome(
-                issued_pct=row.anomaly_pct,
-                observed_pct=anomaly,
-                issued_mm=row.mm,
-                observed_mm=number(amount),
-                tercile=tercile,
-                probability=getattr(row, f"p_{tercile}") if tercile else None,
-                right_sign=((anomaly or 0) < 0) == ((row.anomaly_pct or 0) < 0) if comparable else None,
-            )
-        )
-    return outcomes
+def _outcome(issued: IssuedValues, mm: SupportsFloat, pct: SupportsFloat, index: float) -> Outcome:
+    tercile = _TERCILES[int(index)] if np.isfinite(index) else None
+    forecast, observed = issued.anomaly_pct, number(pct)
+    return Outcome(
+        issued_pct=forecast,
+        observed_pct=observed,
+        issued_mm=issued.mm,
+        observed_mm=number(mm),
+        tercile=tercile,
+        probability=getattr(issued, f"p_{tercile}") if tercile else None,
+        right_sign=None if forecast is None or observed is None else (forecast < 0) == (observed < 0),
+    )
 
 
 def _season_total(record: Issued, rain: xr.DataArray) -> np.ndarray:
@@ -158,5 +165,5 @@ def _later_region(workspace: Workspace, record: Issued, name: str) -> IssuedRegi
     }
     weights = dict(zip(points["point"].values.tolist(), region.weights.tolist(), strict=True))
     return IssuedRegion.model_validate(
-        dict.fromkeys(IssuedValues.model_fields) | means | {"weights": weights}
+        dict.fromkeys(IssuedRegion.model_fields) | means | {"weights": weights}
     )

@@ -36,6 +36,9 @@ class IssuedPoint(IssuedValues):
 class IssuedRegion(IssuedValues):
     weights: dict[str, float]
     """By point, so that redrawing the region later does not change what was issued."""
+    lower_pct: float | None
+    """A region's terciles are of its percentage anomaly; of its amount only where it has no percentage."""
+    upper_pct: float | None
 
 
 class Issued(Result):

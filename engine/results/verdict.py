@@ -11,7 +11,7 @@ Overall = Literal["supports", "mixed", "against"]
 
 class Line(Result):
     key: str
-    """skill, signal, record, analogues, starts, systems, raw, circulation, novelty, methods, perturbation."""
+    """A short name that never changes, such as skill or perturbation."""
     group: Literal["historical", "physical", "model"]
     title: str
     finding: Finding

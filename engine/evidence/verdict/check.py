@@ -50,5 +50,10 @@ def side(forecast: Forecast) -> str:
     return "dry" if is_dry(forecast) else "wet"
 
 
+def chance(probability: float) -> str:
+    """No season is certain, so none is rounded to it."""
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
+
+
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -31,15 +31,16 @@ def verdict(bench: Workbench, bridge: Bridge, case: Case, progress: Progress) ->
         return in_sample(forecast)
     # Later starts were not known when this one was made.
     starts = [each for each in bench.sibling_starts(case) if (each.start or "") < (case.start or "")]
-    earlier = [bench.forecast(each) for each in starts]
+    earlier = [bench.forecast(each, progress=stage(0, "Forecasting")) for each in starts]
     conditional = composite = None
-    if own_region(forecast).anomaly_pct is not None:
+    unit = "std" if own_region(forecast).anomaly_pct is None else "pct"
+    if unit == "pct":
         conditional = bench.conditional_skill(case, progress=stage(1, "Scoring the record"))
         composite = bench.composite(case, progress=stage(2, "Compositing"))
     explanation = bench.explain(case, "lrp,ig", progress=stage(3, "Attributing"))
     test = bench.perturb(case, analogues=False, progress=stage(4, "Perturbing"))
     region, hindcasts = resolve(bridge.workspace, case.region, bridge.points), other_hindcasts(bridge, case)
-    hindcast, observed = hindcasts["anomaly_std"].values, hindcasts["observed_std"].values
+    hindcast, observed = hindcasts[f"anomaly_{unit}"].values, hindcasts[f"observed_{unit}"].values
     usable = well_observed(observed, region)
     lines = [
         historical.skill(forecast, region.mean(hindcast[usable]), region.mean(observed[usable])),

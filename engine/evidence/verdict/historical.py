@@ -10,7 +10,7 @@ from ...results.conditional import ConditionalSkill
 from ...results.forecast import Forecast
 from ...results.verdict import Line
 from ...skill.scores import correlation
-from .check import Check, is_dry, own_region, side, weigh
+from .check import Check, chance, is_dry, own_region, side, weigh
 
 # Far stricter than the usual 0.05. Forecasters try many regions and starts, and cross-validated
 # correlations of noise scatter more widely than Student's t assumes, since the folds share years.
@@ -32,24 +32,28 @@ def needed_correlation(years: int, level: float) -> float:
 def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Line:
     """From the regional means of the other years' hindcasts, and what was observed in them."""
     check, case = Check("skill", "historical", "Skill in this region"), forecast.case
-    years = int(np.isfinite(hindcast + observed).sum())
+    both = np.isfinite(hindcast + observed)
+    hindcast, observed, years = hindcast[both], observed[both], int(both.sum())
     if years < FEWEST_YEARS:
         return check.unchecked(f"only {years} other years have hindcasts", f"{FEWEST_YEARS} years")
     # A model that forecasts the same every year has no correlation, and no skill.
     r = float(np.nan_to_num(correlation(hindcast, observed)))
     high, low = needed_correlation(years, SKILL_LEVEL), needed_correlation(years, NO_SKILL_LEVEL)
-    finding = weigh(r >= high, r < low)
+    # One lucky extreme can make a correlation, so it has to stand without its best year too.
+    without_best = np.nan_to_num(correlation(np.where(np.eye(years), np.nan, hindcast), observed)).min()
+    finding = weigh(min(r, without_best) >= high, r < low)
     driver = f"{MONTH_NAMES[Month.parse(case.start).month - 1]} starts" if case.start else "reanalysis"
+    short = "short" if r < high else f"but without their best year {without_best:.2f}, short"
     meaning = {
         "supports": f"above the {high:.2f} that rules out chance",
-        "neutral": f"short of the {high:.2f} that would rule out chance",
+        "neutral": f"{short} of the {high:.2f} that would rule out chance",
         "against": "no better than chance",
     }
     return check.found(
         finding,
         r,
-        f"r = {r:.2f} in {years} years",
-        f"for from {high:.2f}, against under {low:.2f}",
+        f"r = {r:.2f} in {years} years, {without_best:.2f} less the best",
+        f"for if both reach {high:.2f}, against under {low:.2f}",
         f"In {years} other years, cross-validated {case.season} hindcasts from {driver} had a correlation of "
         f"{r:.2f} with the region's rain, {meaning[finding]}.",
     )
@@ -58,17 +62,17 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
 def signal(forecast: Forecast) -> Line:
     check, region = Check("signal", "historical", "Strength of the signal"), own_region(forecast)
     threshold = f"for from {CLEAR_PROBABILITY:.0%}"
-    chance, tercile = (region.p_below, "below") if is_dry(forecast) else (region.p_above, "above")
-    if chance is None:
+    odds, tercile = (region.p_below, "below") if is_dry(forecast) else (region.p_above, "above")
+    if odds is None:
         return check.unchecked("the region has no tercile probabilities", threshold)
-    clear = chance >= CLEAR_PROBABILITY
+    clear = odds >= CLEAR_PROBABILITY
     meaning = "clearly more than" if clear else "too little beside"
     return check.found(
         "supports" if clear else "caution",
-        chance,
-        f"{chance:.0%} {tercile} normal",
+        odds,
+        f"{chance(odds)} {tercile} normal",
         threshold,
-        f"The chance of {tercile}-normal rain is {chance:.0%}, {meaning} the 33% of any year.",
+        f"The chance of {tercile}-normal rain is {chance(odds)}, {meaning} the 33% of any year.",
     )
 
 

@@ -9,8 +9,10 @@ from ..patterns import needed_to_agree
 from .check import Check, is_dry, listed, own_region, side, weigh
 
 # A percentage anomaly smaller than this neither confirms a sign nor contradicts it.
-CLEAR_PCT = 3.0
+CLEAR_PCT = 5.0
 ALIKE = 0.3
+# Large-scale fields have few degrees of freedom, so unrelated ones often reach -0.3.
+OPPOSITE = -0.5
 
 
 def _toward(forecast: Forecast, pct: float) -> float:
@@ -72,7 +74,7 @@ def raw(forecast: Forecast) -> Line:
 
 def circulation(composite: Composite | None) -> Line:
     check = Check("circulation", "physical", "Likeness to analogue circulation")
-    threshold = f"for from {ALIKE:g}, against up to {-ALIKE:g}"
+    threshold = f"for from {ALIKE:g}, against up to {OPPOSITE:g}"
     # Where a panel has arrows they carry its story; a divergence field is mostly small-scale noise.
     pairs = [
         (p.name, p.correlation if p.vector_correlation is None else p.vector_correlation)
@@ -82,7 +84,7 @@ def circulation(composite: Composite | None) -> Line:
     if not known:
         return check.unchecked("no reanalysis for the analogue years", threshold)
     mean = fmean(known.values())
-    finding = weigh(mean >= ALIKE, mean <= -ALIKE)
+    finding = weigh(mean >= ALIKE, mean <= OPPOSITE)
     verb = {"supports": "resembles", "neutral": "bears little likeness to", "against": "is opposite to"}[
         finding
     ]

@@ -4,7 +4,7 @@ from ....cache.variables import VARIABLES
 from ...results.explanation import Explanation
 from ...results.forecast import Forecast
 from ...results.verdict import Line, Overall, Verdict
-from .check import is_dry, listed, own_region, side
+from .check import chance, is_dry, listed, own_region, side
 
 _OPENINGS: dict[Overall, str] = {
     "supports": "The evidence supports this forecast",
@@ -84,11 +84,8 @@ def _headline(forecast: Forecast) -> list[str]:
         )
     sentences = ["These figures come from synthetic data."] * origin.synthetic
     sentences.append(f"From {driver}, {case.season} {case.year} rain in {case.region} is {verb} at {amount}.")
-    if None not in (region.p_below, region.p_normal, region.p_above):
-        sentences.append(
-            f"The chances of a below-, near- and above-normal season are {region.p_below:.0%}, "
-            f"{region.p_normal:.0%} and {region.p_above:.0%}."
-        )
+    if odds := [chance(p) for p in (region.p_below, region.p_normal, region.p_above) if p is not None]:
+        sentences.append(f"The chances of a below-, near- and above-normal season are {listed(odds)}.")
     return sentences
 
 
@@ -98,4 +95,4 @@ def _drivers(forecast: Forecast, explanation: Explanation) -> list[str]:
         return []
     leading = sorted(shares, key=lambda name: -shares[name])[: min(3, len(shares) - 1)]
     named = [f"{VARIABLES[name].long_name} ({shares[name]:.0%})" for name in leading]
-    return [f"The model draws its {side(forecast)} signal mostly from {listed(named)}."]
+    return [f"The model draws its {side(forecast)} signal most from {listed(named)}."]

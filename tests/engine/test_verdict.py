@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from scipy.stats import pearsonr
+from support.worlds import noise_world, planted_world
+
+from meiyu.engine import Workbench
+from meiyu.engine.evidence.verdict.check import Check
+from meiyu.engine.evidence.verdict.historical import needed_correlation, skill
+from meiyu.engine.evidence.verdict.summary import overall
+
+REGIONS = ["central-china", "22,30,97,106", "22,30,108,120", "34,42,97,106", "34,42,108,120"]
+
+
+def lines(**findings):
+    findings = {"skill": "supports", "signal": "supports", **findings}
+    return [Check(key, "model", key).found(finding, 0, "", "", "") for key, finding in findings.items()]
+
+
+@pytest.mark.parametrize(
+    ("findings", "expected"),
+    [
+        ({}, "supports"),
+        ({"starts": "unchecked", "perturbation": "neutral"}, "supports"),
+        ({"signal": "caution"}, "mixed"),
+        ({"signal": "unchecked"}, "mixed"),
+        ({"perturbation": "against"}, "mixed"),
+        ({"skill": "neutral", "record": "supports", "starts": "supports"}, "mixed"),
+        ({"skill": "unchecked", "record": "supports"}, "mixed"),
+        ({"raw": "caution", "novelty": "caution"}, "mixed"),
+        ({"skill": "neutral", "raw": "caution", "novelty": "caution", "signal": "caution"}, "mixed"),
+        ({"skill": "neutral", "record": "against", "systems": "against"}, "against"),
+        ({"skill": "against", "record": "supports", "starts": "supports"}, "against"),
+    ],
+)
+def test_only_skill_and_a_clear_signal_can_support_and_cautions_never_condemn(findings, expected):
+    assert overall(lines(**findings))[0] == expected
+
+
+def test_the_needed_correlation_has_the_stated_chance():
+    x, y = np.random.default_rng(0).normal(size=(2, 24))
+    x, y = x - x.mean(), y - y.mean()
+    y -= x * (x @ y) / (x @ x)
+    r = needed_correlation(24, 0.001)
+    mixed = r * x / np.linalg.norm(x) + np.sqrt(1 - r**2) * y / np.linalg.norm(y)
+    assert pearsonr(x, mixed, alternative="greater").pvalue == pytest.approx(0.001)
+
+
+def test_skill_that_rests_on_one_year_or_on_too_few_does_not_support(small_demo):
+    bench = Workbench(small_demo)
+    forecast = bench.forecast(bench.case())
+    hindcast, noise = np.random.default_rng(0).normal(size=(2, 30))
+    assert skill(forecast, hindcast, hindcast + 0.5 * noise).finding == "supports"
+    assert skill(forecast, hindcast[:9], hindcast[:9]).finding == "unchecked"
+    assert skill(forecast, np.zeros(30), noise).finding == "against"
+    hindcast[0] = noise[0] = 20
+    lucky = skill(forecast, hindcast, noise)
+    assert (lucky.finding, lucky.value > 0.9) == ("neutral", True)
+
+
+def test_the_demos_verdict_quotes_its_own_results(small_demo):
+    bench = Workbench(small_demo)
+    case = bench.case()
+    verdict, region = bench.verdict(case), bench.forecast(case).regions[case.region]
+    found = {line.key: line for line in verdict.lines}
+    assert found["skill"].value == pytest.approx(region.correlation)
+    assert (found["signal"].value, found["raw"].value) == (region.p_below, region.raw_pct)
+    assert found["starts"].figure == "2 of 2 dry"
+    assert all(line.finding != "supports" for line in verdict.lines if line.group == "model")
+    assert "synthetic" in verdict.bulletin[0]
+    assert f"{-region.anomaly_pct:.0f}% below normal" in verdict.bulletin[1]
+    assert "2 of 3 systems" in verdict.bulletin[1]
+    assert verdict.reason in verdict.bulletin
+
+
+def test_a_year_that_trained_the_model_gets_no_verdict(small_demo):
+    bench = Workbench(small_demo)
+    verdict = bench.verdict(bench.case(year=1990))
+    assert (verdict.origin.sample, verdict.overall, verdict.lines) == ("in-sample", None, [])
+    assert "trained on 1990" in verdict.reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("systems", [None, {"a": 2.0, "b": -1.0}])
+def test_clear_years_of_a_planted_world_are_supported_and_a_normal_one_is_not(tmp_path, systems):
+    world = planted_world(tmp_path / "world", systems=systems, foresight=0.95)
+    bench = Workbench(world.root)
+    scored = bench.train().scored_years
+
+    def case(year):
+        return bench.case(start=f"{year}-05") if systems else bench.case(year=year)
+
+    for year, word in ((world.driest, "below"), (world.wettest, "above")):
+        verdict = bench.verdict(case(year))
+        assert verdict.overall == "supports", verdict.reason
+        assert f"{word} normal" in verdict.bulletin[1]
+    quiet = min(scored, key=lambda year: abs(bench.forecast(case(year)).regions["central-china"].anomaly_std))
+    assert bench.verdict(case(quiet)).overall == "mixed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "options"), [(0, {}), (1, {"systems": {"a": 0.0}, "reanalysis": False})])
+def test_no_verdict_supports_a_forecast_of_noise(tmp_path, seed, options):
+    bench = Workbench(noise_world(tmp_path / "world", seed=seed, **options).root)
+    years = bench.train().scored_years
+    verdicts = [
+        bench.verdict(bench.case(**{"start": f"{year}-05"} if options else {"year": year}, region=region))
+        for region in REGIONS
+        for year in years[seed::4]
+    ]
+    assert {verdict.overall for verdict in verdicts} <= {"mixed", "against"}
+    assert sum(verdict.overall == "against" for verdict in verdicts) > len(verdicts) / 3
