@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 from ...cache.errors import MeiyuError, UsageError
-from . import data, evidence, forecasts, opening, records, session, setup, whatif
+from . import data, evidence, fetch, forecasts, opening, records, session, setup, whatif
 
 _COMMANDS = (
     opening.demo,
     setup.init,
     setup.region,
     data.add,
+    fetch.fetch,
     setup.status,
     data.peek,
     forecasts.train,

@@ -44,7 +44,7 @@ def add(
         DateOrder | None, typer.Option(help="How to read a date such as 01/02/2020.")
     ] = None,
     missing: Annotated[
-        list[float] | None, typer.Option(metavar="CODE", help="One more code for missing; may be repeated.")
+        list[str] | None, typer.Option(metavar="CODE", help="One more code for missing; may be repeated.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -1,7 +1,6 @@
 """Opening the app, on a workspace or on the demo."""
 
 import shlex
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,17 +9,13 @@ import typer
 
 from ...cache.errors import MeiyuError
 from ...cache.locate import SETTINGS_FILE
-from . import options, session
+from . import on_terminal, options, session
 
 
 class Size(StrEnum):
     small = "small"
     default = "default"
     paper = "paper"
-
-
-def _on_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _open(root: Path) -> None:
@@ -45,7 +40,7 @@ def open_found(ctx: typer.Context) -> None:
     folder = session.found_folder(ctx)
     if folder and not (folder / SETTINGS_FILE).is_file():
         session.workspace(ctx)  # Raises the error that says why.
-    if not _on_terminal():
+    if not on_terminal():
         raise MeiyuError(
             "The app needs a terminal. In a script or a pipe, use a command: see `meiyu --help`."
         )
@@ -74,7 +69,7 @@ def demo(
       meiyu demo play --no-open
     """
     root = _built_demo(folder, size, seed)
-    if _on_terminal() and not (no_open or as_json):
+    if on_terminal() and not (no_open or as_json):
         _open(root)
         return
     from ..views import words

@@ -31,7 +31,7 @@ def found_folder(ctx: typer.Context) -> Path | None:
     return named_folder(ctx) or locate(Path.cwd())
 
 
-def _root(ctx: typer.Context) -> Path:
+def root(ctx: typer.Context) -> Path:
     if folder := found_folder(ctx):
         return folder
     raise MeiyuError(
@@ -43,13 +43,13 @@ def _root(ctx: typer.Context) -> Path:
 def workspace(ctx: typer.Context) -> Workspace:
     from ...cache.workspace import Workspace
 
-    return Workspace.open(_root(ctx))
+    return Workspace.open(root(ctx))
 
 
 def bench(ctx: typer.Context) -> Workbench:
     from ...engine import Workbench
 
-    return Workbench(_root(ctx))
+    return Workbench(root(ctx))
 
 
 def watching() -> AbstractContextManager[Progress]:

@@ -91,12 +91,18 @@ def region(
     """
     from ..views import workspace
 
-    shapes = [str(shape) for shape in (box, stations, geojson) if shape is not None]
+    shapes = [] if geojson is None else [str(geojson)]
+    if geojson and not geojson.name.lower().endswith("json"):
+        raise UsageError(f"--geojson takes a file that ends in .geojson or .json; {geojson} does not.")
+    # Decimal points tell a box, and spaces a list, where four numbers could be either.
+    if box is not None:
+        shapes.append(",".join(f"{edge:f}" for edge in options.box(box, "--box")))
+    if ids := options.names(stations):
+        shapes.append((" " if all(map(str.isdigit, ids)) else ",").join(ids) + "," * (" " in ids[0]))
     if len(shapes) > 1 or (not shapes and (name or by_area)):
         raise UsageError("Define a region with one of --box, --stations and --geojson.")
-    bench, added = session.bench(ctx), []
-    if shapes:
-        added = bench.add_region(name, shapes[0], "area" if by_area else "equal")
+    bench = session.bench(ctx)
+    added = bench.add_region(name, shapes[0], "area" if by_area else "equal") if shapes else []
     regions = bench.workspace.settings.regions
     session.show(
         as_json, {"added": added, "regions": regions}, lambda: workspace.regions_sheet(regions, added)
@@ -116,7 +122,11 @@ def status(ctx: typer.Context, as_json: options.Json = False) -> None:
     session.show(as_json, found, lambda: page(found))
 
 
-def doctor(ctx: typer.Context, as_json: options.Json = False) -> None:
+def doctor(
+    ctx: typer.Context,
+    mend: Annotated[bool, typer.Option("--repair", help="First mend what can be mended.")] = False,
+    as_json: options.Json = False,
+) -> None:
     """Check the installation and the workspace.
 
     Every cached file and model is checked against its hash. Exits with 1 when something is damaged.
@@ -125,14 +135,19 @@ def doctor(ctx: typer.Context, as_json: options.Json = False) -> None:
     Example:
       meiyu -w china doctor
     """
-    from ...cache.doctor import examine
+    from ...cache.doctor import examine, repair
     from ..views import words, workspace
 
+    repairs = repair(session.root(ctx)) if mend else []
+    for line in repairs:
+        session.say(line)
     with session.watching() as progress:
         findings = examine(session.found_folder(ctx), progress)
     faults = [finding for finding in findings if finding.level == "error"]
     session.show(
-        as_json, {"ok": not faults, "findings": findings}, lambda: workspace.findings_sheet(findings)
+        as_json,
+        {"ok": not faults, "findings": findings, "repairs": repairs},
+        lambda: workspace.findings_sheet(findings),
     )
     if faults:
         first = faults[0]

@@ -21,9 +21,9 @@ Ink = Literal["coast", "mark", "line", "region", "box", "cursor"]
 
 # Of the 256 colours, over a dark class and over a bright one; then the style on simpler terminals.
 _INKS: dict[Ink, tuple[int, int, str]] = {
-    "coast": (250, 238, "none"),
+    "coast": (246, 241, "none"),
     "mark": (248, 239, "none"),
-    "line": (159, 17, "bold"),
+    "line": (123, 19, "bold"),
     "region": (231, 16, "bold"),
     "box": (118, 22, "bold green"),
     "cursor": (231, 16, "bold reverse"),
@@ -31,8 +31,13 @@ _INKS: dict[Ink, tuple[int, int, str]] = {
 _SEA, _LAND = -1, -2
 _GROUND = {False: ["color(235)", "color(233)"], True: ["color(252)", "color(231)"]}
 _BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
-# Above this share of changes between neighbours, half blocks show only noise and cost too many bytes.
-_BUSY = 0.5
+# Each change of colour along a row costs about 25 bytes. A small map is drawn coarser until it has no
+# more than this many; a large one may have one for every other character.
+_CHANGES = 600
+
+
+def _changes(*planes: np.ndarray) -> int:
+    return int(np.any([np.diff(plane) for plane in planes], axis=0).sum())
 
 
 class View(NamedTuple):
@@ -77,11 +82,12 @@ class Canvas:
         classes = np.where(classes >= 0, classes, np.where(is_land(*view.centres(2)), _LAND, _SEA))
         upper, lower = classes[::2], classes[1::2]
         # A whole character takes the half that is further from the scale's neutral class.
-        neutral = len(scale.edges) // 2 if scale.palette in ("rain", "signed") else 0
-        weight = np.where(classes < 0, -1, np.abs(classes - neutral))
+        weight = np.where(classes < 0, -1, np.abs(classes - scale.neutral))
         self.whole = np.where(weight[1::2] > weight[::2], lower, upper)
-        changes = ((upper[:, 1:] != upper[:, :-1]) | (lower[:, 1:] != lower[:, :-1])).mean()
-        halves = look.colours == 256 and not look.ascii and (changes < _BUSY or upper.size < 500)
+        allowed = _CHANGES if view.columns <= 80 else max(_CHANGES, upper.size // 2)
+        if look.colours == 256 and _changes(self.whole) > 1.5 * allowed:
+            self.whole = self.whole[:, ::2].repeat(2, axis=1)[:, : view.columns]
+        halves = look.colours == 256 and not look.ascii and _changes(upper, lower) <= allowed
         self.upper, self.lower = (upper, lower) if halves else (self.whole, self.whole)
         self.glyphs: dict[tuple[int, int], tuple[str, Ink]] = {}
 
@@ -98,6 +104,12 @@ class Canvas:
         cells = dots.reshape(self.view.rows, 4, self.view.columns, 2).transpose(0, 2, 1, 3)
         codes = (cells * _BRAILLE_BITS).sum(axis=(2, 3))
         for y, x in np.argwhere(codes).tolist():
+            # Where glyphs carry the values, a line gives way to a strong one.
+            strong = self.whole[y, x] >= 0 and abs(self.whole[y, x] - self.scale.neutral) > 1 + (
+                ink == "line"
+            )
+            if strong and self.look.colours < 256 and ink != "region":
+                continue
             code = int(codes[y, x])
             if not self.look.ascii:
                 glyph = chr(0x2800 + code)
@@ -178,9 +190,7 @@ class Canvas:
             elif whole < 0:
                 yield Segment(" ", Style.null())
             else:
-                yield Segment(
-                    shades[whole], _style(colours[whole], None) if self.look.colours else Style.null()
-                )
+                yield Segment(shades[whole], Style.parse(colours[whole] if self.look.colours else "none"))
 
 
 @cache

@@ -15,7 +15,7 @@ from . import look
 from .look import Tone
 from .scales import round_step
 
-_ASCII = str.maketrans("─│┌┐└┘┬┴├┤┼█•", "-|+++++++++#*")
+_ASCII = str.maketrans("─│┌┐└┘┬┴├┤┼█▇•", "-|+++++++++##*")
 _WIDEST = 110
 # plotext draws on one global figure.
 _FIGURE = Lock()
@@ -112,7 +112,7 @@ class Bars(Chart):
     def _plot(self, plt: Any, width: int, height: int) -> None:
         shown = list(zip(self.names, np.nan_to_num(self.values).tolist(), strict=True))[: height - 3][::-1]
         rows, sizes = list(range(1, len(shown) + 1)), [value for _, value in shown]
-        plt.bar(rows, sizes, orientation="horizontal", width=0.01, marker="█", color=_colour(self.tone))
+        plt.bar(rows, sizes, orientation="horizontal", width=0.01, marker="▇", color=_colour(self.tone))
         plt.yticks(rows, [f"{look.plain(name)} {value:3.0f}%" for name, value in shown])
         plt.ylim(*_limits(rows))
         plt.xlim(0, max(*sizes, 1))

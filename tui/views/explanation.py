@@ -47,7 +47,7 @@ def anomaly_overlay(inputs: xr.DataArray, predictor: str) -> Contours | Arrows:
     level = scales.round_step(
         float(np.nanpercentile(np.abs(field.values), 70)) or 1, (1, 1.5, 2, 3, 5, 7, 10)
     )
-    return Contours(field, (-level, level), f"±{level:g} std, - dashed")
+    return Contours(field, (-level, level), f"±{level:g} std, low dashed")
 
 
 def relevance_map(explanation: Explanation, method: Method, predictor: str, overlay: bool = True) -> Map:

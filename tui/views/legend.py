@@ -12,13 +12,10 @@ _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 20, 30, 60, 90)
 def colour_bar(scale: Scale, width: int) -> list[Text]:
     """The classes, with the value of each edge under it."""
     now, labels = look.current(), scale.labels()
-    classes = len(labels) + 1
-    low, high = (f"{scale.ends[0]} ", f" {scale.ends[1]}") if scale.ends[0] else ("", "")
-    units = look.plain(f" {scale.units}")
-    size = max(4, max(map(len, labels)) + 1)
-    if len(low + high + units) + classes * size > width:
-        low, high = (f"{low[:3]} ", high[:4]) if low == "drier " else ("", "")
-    size = max(1, min(size, (width - len(low + high) - len(units) * (not high)) // classes))
+    classes, units = len(labels) + 1, look.plain(f" {scale.units}")
+    low, high = (f"{scale.ends[0]} ", f" {scale.ends[1]}") if scale.ends[0] else ("", units)
+    roomy = max(4, max(map(len, labels[1:] or labels)) + 1)
+    size = max(1, min(roomy, (width - len(low + high)) // classes))
 
     bar = Text.assemble(look.text(low, "dim"))
     for colour, glyph in zip(scale.colours(now), scale.glyphs(now), strict=True):
@@ -26,34 +23,33 @@ def colour_bar(scale: Scale, width: int) -> list[Text]:
             bar.append(" " * size, f"on {colour}")
         else:
             bar.append(glyph * size, colour if now.colours else "")
-    bar.append_text(look.text(high or units, "dim"))
+    bar.append_text(look.text(high, "dim"))
 
-    ticks = ""
-    crowded = max(map(len, labels)) >= size
+    ticks, crowded = "", any(len(label) >= size for label in labels[1:-1])
     for index, label in enumerate(labels):
         # When only every other label fits, those that stay are the same on both sides of zero.
-        if crowded and min(index, len(labels) - 1 - index) % 2:
+        if crowded and (min(index, len(labels) - 1 - index) if scale.neutral else index) % 2:
             continue
-        start = len(low) + (index + 1) * size - (len(label) + 1) // 2
-        if not ticks or start > len(ticks):
-            ticks = ticks.ljust(start) + label
-    if high:
+        start = max(0, len(low) + (index + 1) * size - len(label) // 2 - label.startswith("-"))
+        if not ticks or start >= len(ticks):
+            ticks = f"{ticks} ".ljust(start) + label if ticks else " " * start + label
+    if low:
         ticks = ticks.ljust(len(low) + classes * size) + units
     return [bar, look.text(ticks, "dim")]
 
 
-def with_keys(bar: list[Text], keys: list[str], width: int) -> list[Text]:
-    """Keys go beside the colour bar while they fit, and then under it."""
+def with_keys(title: Text, bar: list[Text], keys: list[str], width: int) -> list[Text]:
+    """The title and then the legend's lines. Rows are scarce, so keys go wherever they first fit."""
     lines, edge = [line.copy() for line in bar], max(line.cell_len for line in bar)
     for line in lines:
         line.pad_right(edge - line.cell_len)
     for key in (look.text(key, "dim") for key in keys):
-        roomy = [line for line in lines if line.cell_len + 2 + key.cell_len <= width]
-        if roomy:
-            min(roomy, key=lambda line: line.cell_len).append("  ").append_text(key)
+        places = sorted(lines, key=lambda line: line.cell_len) + [title] * bool(title)
+        if roomy := [line for line in places if line.cell_len + 2 + key.cell_len <= width]:
+            roomy[0].append("  ").append_text(key)
         else:
             lines.append(Text.assemble(key))
-    return lines
+    return [title, *lines]
 
 
 def _ticks(low: float, high: float, least: float) -> list[float]:

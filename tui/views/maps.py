@@ -123,9 +123,8 @@ class Map:
         gutter = _GUTTER if extent[1] - extent[0] > 12 else _GUTTER + 2
         top, room = int(bool(self.title)), width - gutter
         view = View.fit(extent, room, height - top - 3)
-        # The legend may be wider than a small map, but does not spread a gallery's columns further.
-        span = min(room, max(view.columns, 52))
-        foot = legend.with_keys(legend.colour_bar(self.scale, span), self._keys(view), span)
+        title = Text.assemble(look.text(self.title.replace("\n", " "), "strong"))
+        title, *foot = legend.with_keys(title, legend.colour_bar(self.scale, room), self._keys(view), room)
         view = View.fit(extent, room, height - top - 1 - len(foot))
 
         canvas = overlays.painted(self.layer, self.scale, self.contours, self.arrows, view, now).copy()
@@ -138,7 +137,7 @@ class Map:
 
         labels, dim = legend.latitude_labels(view), Style.parse(look.style("dim") or "none")
         margin = Text(" " * gutter)
-        lines = [_segments(margin + Text.assemble(look.text(self.title.replace("\n", " "), "strong")))] * top
+        lines = [_segments(margin + title)] * top
         for y, line in enumerate(canvas.lines()):
             lines.append([Segment(labels.get(y, "").rjust(gutter - 1) + " ", dim), *line])
         lines.append([Segment(legend.longitude_labels(view, gutter), dim)])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...engine.results.case import Outline
 
 # Unicode, then ASCII.
-CROSS, STATION = "×x", "•o"
+CROSS, STATION = "×x", "·o"
 _REGION = ("┏┓┗┛━┃", "[][]_|")
 BOX = ("╔╗╚╝═║", 'XXXX"!')
 _KM_PER_DEGREE = 111
@@ -45,7 +45,7 @@ def painted(
 
 def has_station_marks(layer: Layer, view: View, look: Look) -> bool:
     """Marks would hide the values of a dense network, and those that are drawn in glyphs."""
-    sparse = isinstance(layer, Points) and not layer.cell and len(layer.lats) * 9 < view.columns * view.rows
+    sparse = isinstance(layer, Points) and not layer.cell and len(layer.lats) * 4 < view.columns * view.rows
     return sparse and look.colours == 256
 
 

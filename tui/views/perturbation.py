@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Literal
 
 from rich.console import RenderableType
 
-from . import words
+from . import scales, words
 from .banner import banner, stack
 from .charts import Histogram, Lines, Rule, Series
+from .layers import Field
+from .maps import Map
 from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP, METHODS
 
 if TYPE_CHECKING:
+    from ...engine.results.case import Outline
     from ...engine.results.perturbation import Perturbation
 
 _LEVEL = 0.05
@@ -90,6 +93,12 @@ def curve_chart(test: Perturbation) -> Lines:
         Series("most relevant", masked, [point.guided for point in test.curve], "warn", "X"),
     ]
     return Lines("Φ as more is removed", series, x_title="% of the input removed")
+
+
+def mask_map(test: Perturbation, predictor: str, outline: Outline | None = None) -> Map:
+    assert test.mask is not None, "the mask comes with the first case"
+    mask = test.mask.sel(predictor=predictor)
+    return Map(Field.of(mask), scales.MASK, f"{predictor}: {float(mask.mean()):.0%} masked", outline)
 
 
 def page(test: Perturbation) -> RenderableType:

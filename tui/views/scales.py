@@ -6,7 +6,7 @@ import numpy as np
 
 from .look import Look
 
-Palette = Literal["rain", "signed", "heat", "amount"]
+Palette = Literal["rain", "signed", "heat", "amount", "mask"]
 
 # Of the 256 colours, on a dark background and on a light one: the stronger a value, the more it stands out.
 _COLOURS: dict[Palette, tuple[tuple[int, ...], tuple[int, ...]]] = {
@@ -14,21 +14,22 @@ _COLOURS: dict[Palette, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "signed": ((153, 75, 32, 24, 237, 95, 131, 209, 223), (25, 68, 111, 189, 255, 224, 217, 167, 124)),
     "heat": ((235, 53, 90, 126, 168, 209, 222), (255, 230, 222, 215, 203, 161, 89)),
     "amount": ((238, 23, 30, 37, 44, 87, 195), (255, 195, 152, 116, 73, 30, 23)),
+    "mask": ((235, 168), (255, 203)),
 }
 _SIXTEEN: dict[Palette, tuple[str, ...]] = {
-    "rain": ("yellow",) * 4 + ("default",) + ("cyan",) * 4,
-    "signed": ("cyan",) * 4 + ("default",) + ("red",) * 4,
+    "rain": ("reverse yellow",) * 2 + ("yellow",) * 2 + ("default",) + ("cyan",) * 4,
+    "signed": ("reverse cyan",) * 2 + ("cyan",) * 2 + ("default",) + ("red",) * 4,
     "heat": ("magenta",) * 4 + ("red",) * 3,
     "amount": ("cyan",) * 7,
+    "mask": ("magenta",) * 2,
 }
 # With few colours or none, glyphs carry the value: lines below zero and shading above.
-_DIVERGING_GLYPHS = ("≣≡=-·░▒▓█", "Ww=-,+*#@")
-_RISING_GLYPHS = (" ·░▒▓▇█", " ,+o*#@")
+_GLYPHS = {9: ("≣≡=-·░▒▓█", "Dd=-,+*#@"), 7: (" ·░▒▓▇█", " ,+o*#@"), 2: (" ▒", " #")}
 
 
 class Scale(NamedTuple):
     edges: tuple[float, ...]
-    """Between classes: eight for "rain" and "signed", six for the others."""
+    """Between classes: eight for "rain" and "signed", one for "mask", six for the others."""
     palette: Palette
     units: str
     ends: tuple[str, str] = ("", "")
@@ -45,16 +46,27 @@ class Scale(NamedTuple):
         return list(_SIXTEEN[self.palette]) if look.colours else ["default"] * (len(self.edges) + 1)
 
     def glyphs(self, look: Look) -> str:
-        return (_DIVERGING_GLYPHS if self.palette in ("rain", "signed") else _RISING_GLYPHS)[look.ascii]
+        glyphs = _GLYPHS[len(self.edges) + 1][look.ascii]
+        # Near-normal rain has to differ from no station at all; a circulation has a value everywhere.
+        return glyphs.replace(glyphs[4], " ") if self.palette == "signed" else glyphs
+
+    @property
+    def neutral(self) -> int:
+        """The class that means nothing of note."""
+        return 4 if self.palette in ("rain", "signed") else 0
 
     def spell(self, value: float) -> str:
         units = self.units if self.units.startswith("%") else f" {self.units}"
+        if self.palette == "mask":
+            return self.ends[value > 0.5]
         if self.unsigned:
             return f"{abs(value):.0f}{units} {self.ends[value > 0]}" if value else "no tercile favoured"
         sign = "+" if self.edges[0] < 0 else ""
         return f"{value:{sign}z.{0 if abs(value) >= 100 else 1 if abs(value) >= 3 else 2}f}{units}"
 
     def labels(self) -> list[str]:
+        if self.palette == "mask":
+            return [""]
         labels = [f"{abs(edge) if self.unsigned else edge:g}" for edge in self.edges]
         return [label.replace("0.", ".", 1) if abs(float(label)) < 1 else label for label in labels]
 
@@ -78,7 +90,7 @@ def rain(values: np.ndarray) -> Scale:
     """Percentage anomalies. A calibrated forecast is much weaker than a real season, so the steps adapt."""
     ladder = [0.5, 1, 2, 5, 10, 20, 50, 100]
     top = int(np.clip(np.searchsorted(ladder, _reach(values, 90)), 3, len(ladder) - 1))
-    return Scale(_mirrored(ladder[top - 3 : top + 1]), "rain", "%", ("drier", "wetter"))
+    return Scale(_mirrored(ladder[top - 3 : top + 1]), "rain", "%", ("dry", "wet"))
 
 
 def signed(values: np.ndarray, units: str, palette: Palette = "signed") -> Scale:
@@ -104,3 +116,4 @@ CORRELATION = Scale(_mirrored([0.1, 0.3, 0.5, 0.7]), "signed", "r")
 CHANCE = Scale((10, 25, 40, 60, 75, 90), "amount", "%")
 RELEVANCE = Scale((5, 10, 20, 35, 50, 75), "heat", "% of peak")
 STANDARDISED = Scale(_mirrored([0.25, 0.5, 1, 2]), "signed", "std")
+MASK = Scale((0.5,), "mask", "", ("left alone", "masked"))

@@ -13,9 +13,14 @@ from .sheet import Column, Row, Sheet, word
 
 if TYPE_CHECKING:
     from ...cache.doctor import Finding
-    from ...cache.importing.added import Added
+    from ...cache.importing.added import Added, AddedItem
     from ...cache.peek import Peek
     from ...cache.settings import RegionSpec
+
+
+def _periods(item: AddedItem) -> str:
+    monthly = item.periods == item.last.serial - item.first.serial + 1
+    return words.count(item.periods, "month" if monthly else "period")
 
 
 def added_page(added: Added) -> RenderableType:
@@ -23,7 +28,7 @@ def added_page(added: Added) -> RenderableType:
     columns += [Column("Holds", False, priority=1), Column("On", False, priority=2), Column("State", False)]
     rows = []
     for item in added.items:
-        holds = words.count(item.starts, "start") if item.starts else words.count(item.periods, "period")
+        holds = words.count(item.starts, "start") if item.starts else _periods(item)
         holds += f", {item.members} members" * (item.members > 1)
         cells = [*map(word, (item.source, item.variable, item.first, item.last, holds, item.place))]
         state = word(item.state, "dim" if item.state == "unchanged" else "good")
