@@ -8,7 +8,6 @@ Each field also has weather of its own, so those that merely move with the wind 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 
 from .climate import Fields, bell, climatology, summer
 
@@ -61,10 +60,11 @@ class State(NamedTuple):
 
 def red_noise(rng: np.random.Generator, shape: tuple[int, ...], memory: float, axis: int = 0) -> np.ndarray:
     """Noise of unit variance that keeps `memory` of itself from each month to the next."""
-    gain = np.sqrt(1 - memory**2)
-    shocks = rng.standard_normal(shape)
-    np.moveaxis(shocks, axis, 0)[0] /= gain
-    return np.asarray(lfilter([gain], [1, -memory], shocks, axis=axis), dtype=np.float32)
+    noise = rng.standard_normal(shape).astype(np.float32)
+    months = np.moveaxis(noise, axis, 0)
+    for month in range(1, len(months)):
+        months[month] = memory * months[month - 1] + (1 - memory**2) ** 0.5 * months[month]
+    return noise
 
 
 def _basis(places: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

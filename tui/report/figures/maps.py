@@ -1,7 +1,7 @@
 """Any of the views' maps, alone or in rows and columns, as a figure."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -50,7 +50,7 @@ def _colour_bar(figure: Figure, scale: Scale, centre: float, top: float, room: f
     width, y = min(room, 3.4), figure.get_figheight() - top
     cmap, _ = colouring(scale)
     x = centre + np.linspace(-width / 2, width / 2, cmap.N + 1)
-    boxes = [[(a, y), (b, y), (b, y - 0.09), (a, y - 0.09)] for a, b in zip(x[:-1], x[1:], strict=True)]
+    boxes = [[(a, y), (b, y), (b, y - 0.09), (a, y - 0.09)] for a, b in pairwise(x)]
     boxes[0], boxes[-1] = (
         [(x[0], y - 0.045), *boxes[0][1:3]],
         [boxes[-1][0], (x[-1], y - 0.045), boxes[-1][3]],
