@@ -1,6 +1,7 @@
 """Drives the app with Textual's Pilot, on a workbench whose answers are made up."""
 
 import asyncio
+import functools
 import threading
 import time
 from contextlib import asynccontextmanager
@@ -120,6 +121,16 @@ class MadeUpBench:
         return made_up_evidence.track_record(self.records[-1:])
 
 
+def story(test):
+    """Lets pytest run an async test."""
+
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
 def app_on(bench):
     root = Path("/data/made-up")
     return MeiyuApp(root, Jobs(root, lambda _: bench))
@@ -151,7 +162,7 @@ class User:
         while calm < 2 and self.app.return_code is None:
             assert time.monotonic() < deadline, self.screen
             await self.pilot.pause(0)
-            busy = self.app.main.pane is None or any(
+            busy = not (self.app.main.pane and self.app.screen._compositor.size) or any(
                 w.group in ("session", "result", "changes") for w in self.app.workers
             )
             calm = 0 if busy else calm + 1

@@ -146,11 +146,17 @@ class Pane(Widget, Generic[R], can_focus=True):
         try:
             result = await self.session.jobs.run(self.work, self._progressed, lane=type(self).__name__)
         except Exception as error:
-            result, self._stopped = None, f"{describe(error)}\n\nPress g to try again."
-            if self.display:
-                self.post_message(self.Failed(error))
-        self.running = False
-        self.present(result)
+            self._fail(error)
+        else:
+            self.running = False
+            self.present(result)
+
+    def _fail(self, error: Exception) -> None:
+        self.workers.cancel_group(self, "result")
+        self.running, self._stopped = False, f"{describe(error)}\n\nPress g to try again."
+        self.present(None)
+        if self.display:
+            self.post_message(self.Failed(error))
 
     def _progressed(self, step: Step) -> None:
         if not self.running:
@@ -167,7 +173,12 @@ class Pane(Widget, Generic[R], can_focus=True):
 
     def present(self, result: R | None) -> None:
         self._result = result
-        self.redraw()
+        try:
+            self.redraw()
+        except Exception as error:
+            if result is None:
+                raise
+            self._fail(error)
 
     def redraw(self) -> None:
         for figure in self.figures:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from rich.console import Group, RenderableType
+from rich.table import Table as Grid
 
 from ...cache.months import MONTH_NAMES, Month, Season
 from ...engine.results.status import Status
@@ -42,17 +43,17 @@ class StartPane(Pane[Status]):
         return training.training_sheet(self.result.training)
 
     def _workspace(self) -> RenderableType:
-        lines: list[RenderableType] = []
-        if self.session.problem and self.result.training:
-            lines.append(look.text(self.session.problem, "bad"))
-        lines += [look.text(sentence, "warn") for sentence in self.result.missing]
-        if not self.result.training:
-            lines.append(
-                look.text("What to do next. Here, a adds data and t trains; or in a shell:", "strong")
-            )
-            for step in self.result.next_steps:
-                lines += [look.text(f"  {step.command}"), look.text(f"      {step.why}", "dim")]
-        return Group(*lines, status.overview(self.result))
+        held = self.result
+        steps = Grid.grid(padding=(0, 2))
+        for step in held.next_steps:
+            steps.add_row(look.text(step.command), look.text(step.why, "dim"))
+        advice = [look.text("What to do next: a adds data and t trains, or in a shell", "strong"), steps]
+        advice = advice if held.next_steps else []
+        missing = [look.text(sentence, "warn") for sentence in held.missing]
+        if not held.training:
+            return Group(*advice, "", *missing, "", status.overview(held))
+        problem = [look.text(self.session.problem, "bad")] if self.session.problem else []
+        return Group(*problem, status.overview(held), *missing, "", *advice)
 
     def _lists(self) -> list[Choices]:
         held, choice, choose = self.result, self.session.choice, self.session.choose

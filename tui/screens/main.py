@@ -104,7 +104,9 @@ class Main(Screen[None]):
     def on_pane_changed(self) -> None:
         pane = self.pane if self.pane and self.pane.has_result else None
         self.query_one(CaseBar).describe(self.session, pane and pane.origin, pane.cautions() if pane else [])
-        self.query_one(KeyBar).update()
+        keys = self.query_one(KeyBar)
+        keys.trained = not self.session.status or bool(self.session.status.training)
+        keys.update()
 
     def action_view(self, title: str) -> None:
         if self.pane:

@@ -13,12 +13,15 @@ ALWAYS = [
     Item("?", "Help", "screen.help"),
     Item("q", "Quit", "app.quit"),
 ]
-IF_THERE_IS_ROOM = [
-    Item("[ ]", "Earlier/later", "screen.step(-1)"),
+OF_THE_CASE = [
+    Item("[", "Earlier", "screen.step(-1)"),
+    Item("]", "Later", "screen.step(1)"),
     Item("r", "Region", "screen.region"),
-    Item("n", "New region", "app.errand('define_region')"),
+]
+IF_THERE_IS_ROOM = [
     Item("a", "Add data", "app.errand('add')"),
     Item("t", "Train", "app.errand('train')"),
+    Item("n", "New region", "app.errand('define_region')"),
     Item("i", "About", "screen.about"),
     Item("b", "Background", "app.background"),
     Item(":", "Commands", "app.command_palette"),
@@ -36,6 +39,8 @@ def keys_of(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
 
 
 class KeyBar(Menu):
+    trained = True
+
     def update(self) -> None:
         keys = sorted(keys_of(self.screen), key=lambda pair: pair[0] is self.screen.focused)
         shown = [
@@ -43,4 +48,4 @@ class KeyBar(Menu):
             for _, key in keys
             if key.show
         ]
-        self.show(ALWAYS, shown + IF_THERE_IS_ROOM)
+        self.show(ALWAYS, shown + OF_THE_CASE * self.trained + IF_THERE_IS_ROOM)

@@ -1,0 +1,113 @@
+"""Work in the background: progress, cancelling, errors and quitting."""
+
+import asyncio
+import threading
+from pathlib import Path
+
+import pytest
+from support.app import story, using
+
+from meiyu.cache.errors import MeiyuError
+from meiyu.tui.shell.jobs import Jobs
+
+
+async def held_perturbation(user, bench):
+    bench.gate.clear()
+    await user.press("5", wait=False)
+    await user.sees("Masking 2014")
+
+
+@story
+async def test_perturb_fills_in_and_goes_on_behind_other_panes(bench):
+    async with using(bench) as user:
+        await held_perturbation(user, bench)
+        assert "12%" in user.line("Masking 2014")
+        assert "-0.86" in user.line("forecast")
+        assert "-0.80" not in user.screen
+        await user.press("3", wait=False)
+        await user.sees("Rank sum")
+        bench.gate.set()
+        await user.press("5")
+        assert "-0.80" in user.line("2014")
+
+
+@story
+async def test_cancel_stops_the_work_and_labels_what_is_left(bench):
+    async with using(bench) as user:
+        await held_perturbation(user, bench)
+        await user.press("c")
+        await user.until(bench.stopped.is_set)
+        assert "only part of the result" in user.screen
+        bench.gate.set()
+        await user.press("g")
+        assert "8 of 8" in user.screen
+        assert "Cancelled" not in user.screen
+
+
+@story
+async def test_quitting_stops_the_work(bench):
+    async with using(bench) as user:
+        await held_perturbation(user, bench)
+        await user.app.run_action("quit")
+    assert user.app.session.jobs.finish(30)
+    assert bench.stopped.is_set()
+
+
+@story
+async def test_perturb_takes_a_method_a_fraction_and_a_number_of_masks(bench):
+    async with using(bench) as user:
+        await user.press("5", "m", "down", "enter", "f", "down", "enter", "#", "up", "enter")
+        result = user.app.main.pane.result
+        assert (result.method, result.fraction, result.masks) == ("ig", 0.1, 50)
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        (MeiyuError("No [red]rain[/] here\x1b[2J."), "No [red]rain[/] here?[2J."),
+        (KeyError("z500"), "KeyError: 'z500'"),
+    ],
+)
+@story
+async def test_an_error_is_a_dialog_and_the_work_can_be_tried_again(bench, monkeypatch, error, shown):
+    def fail(case, progress):
+        raise error
+
+    async with using(bench) as user:
+        with monkeypatch.context() as patch:
+            patch.setattr(bench, "analogues", fail)
+            await user.press("3")
+        assert user.app.screen is not user.app.main
+        assert f"│ {shown}" in user.screen
+        await user.press("escape", "g")
+        assert "Rank sum" in user.screen
+
+
+@story
+async def test_a_view_that_cannot_be_drawn_does_not_end_the_app(bench, monkeypatch):
+    monkeypatch.setattr("meiyu.tui.views.analogues.analogues_sheet", lambda _: 1 / 0)
+    monkeypatch.setattr("meiyu.tui.views.forecast.summary", lambda _: [][0])
+    async with using(bench) as user:
+        await user.press("3", "down", "s")
+        assert "This cannot be drawn. ZeroDivisionError" in user.screen
+        await user.press("2")
+        assert "│ IndexError" in user.screen
+
+
+@story
+async def test_jobs_abandoned_while_they_wait_their_turn_never_run():
+    jobs, ran, begun, gate = Jobs(Path(), lambda _: object()), [], threading.Event(), threading.Event()
+
+    def start(work):
+        return asyncio.create_task(jobs.run(lambda *_: work(), lane="one"))
+
+    first = start(lambda: (begun.set(), gate.wait()))
+    await asyncio.to_thread(begun.wait)
+    abandoned, last = start(lambda: ran.append("abandoned")), start(lambda: ran.append("last"))
+    await asyncio.sleep(0)
+    abandoned.cancel()
+    await asyncio.sleep(0)
+    gate.set()
+    await asyncio.gather(first, last)
+    assert jobs.finish(30)
+    assert ran == ["last"]
