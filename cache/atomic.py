@@ -8,13 +8,14 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from .errors import MeiyuError
 from .progress import Progress, Step, quiet
 
 PARTIAL = ".meiyu-partial-"
+LOCKS = ".locks"
 # What a file system that has no locks answers. Lustre is often mounted that way.
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
@@ -98,6 +99,12 @@ def flush(path: Path) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def workspace_lock(root: Path, name: str, progress: Progress = quiet) -> AbstractContextManager[None]:
+    if not os.access(root, os.W_OK):
+        raise MeiyuError(f"The workspace {root} is read-only. Ask its owner, or work on a copy.")
+    return locked(root / LOCKS / f"{name}.lock", progress)
 
 
 @contextmanager

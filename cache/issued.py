@@ -5,10 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from .atomic import sweep, write_text
+from .atomic import sweep, workspace_lock, write_text
 from .errors import MeiyuError
-from .models import Lock
-from .progress import quiet
 
 
 def _digest(name: str, version: int, record: dict) -> str:
@@ -22,15 +20,15 @@ def _stem(name: str) -> str:
 
 
 class IssuedStore:
-    def __init__(self, folder: Path, lock: Lock) -> None:
-        self.folder, self._lock = folder, lock
+    def __init__(self, root: Path) -> None:
+        self.folder = root / "issued"
 
     def _path(self, name: str, version: int) -> Path:
         return self.folder / f"{_stem(name)}.v{version}.json"
 
     def append(self, name: str, record: dict) -> int:
         record = json.loads(json.dumps(record))
-        with self._lock("issue", quiet):
+        with workspace_lock(self.folder.parent, "issue"):
             sweep(self.folder)
             version = max(self.versions(name), default=0) + 1
             document = {"name": name, "version": version, "sha256": _digest(name, version, record)}

@@ -4,20 +4,19 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import tensors
-from .atomic import explaining_writes, sha256, sweep, write_text, writing
+from .atomic import explaining_writes, sha256, sweep, workspace_lock, write_text, writing
 from .errors import MeiyuError
 from .progress import Progress, quiet
 
 Arrays = dict[str, np.ndarray]
-Lock = Callable[[str, Progress], AbstractContextManager[None]]
 _RETRAIN = "Restore it from a backup, or run `meiyu train` again."
 
 
@@ -30,9 +29,9 @@ def _plain(name: str) -> str:
 class ModelStore:
     """`current.json` names the model in use, so one rename switches every reader to a new one."""
 
-    def __init__(self, folder: Path, lock: Lock) -> None:
-        self.folder, self._lock = folder, lock
-        self.pointer = folder / "current.json"
+    def __init__(self, root: Path) -> None:
+        self.folder = root / "models"
+        self.pointer = self.folder / "current.json"
 
     def _json(self, path: Path, *keys: str) -> list[Any]:
         try:
@@ -82,7 +81,7 @@ class ModelStore:
     @contextmanager
     def draft(self, model: str, progress: Progress = quiet) -> Iterator["Draft"]:
         """A model in the making. What was put in it survives a kill, so training can resume."""
-        with self._lock("train", progress):
+        with workspace_lock(self.folder.parent, "train", progress):
             folder = self.folder / f"{_plain(model)}.draft"
             with explaining_writes(folder):
                 folder.mkdir(parents=True, exist_ok=True)

@@ -92,7 +92,7 @@ _TABLE = [
     ),
     _single(
         "sd", "snow depth as water", "m", "snow", (-0.001, 100),
-        "lwe_thickness_of_surface_snow_amount surface_snow_amount snw weasd swe snomas snow_depth",
+        "lwe_thickness_of_surface_snow_amount surface_snow_amount snw weasd swe sdwe snomas",
     ),
     _single(
         "swvl1", "top-layer soil moisture", "m3 m-3", "fraction", (-0.05, 1.01),

@@ -12,9 +12,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .atomic import explaining_writes, locked, write_text
+from .atomic import LOCKS, explaining_writes, workspace_lock, write_text
 from .errors import MeiyuError
 from .issued import IssuedStore
+from .locate import SETTINGS_FILE, locate
 from .models import ModelStore
 from .months import Month, Season
 from .progress import Progress, quiet
@@ -22,10 +23,9 @@ from .readers.piece import Grid
 from .results import ResultStore
 from .settings import RegionSpec, Settings
 from .settings import file as settings_file
-from .settings.file import SETTINGS_FILE
 from .settings.model import Box
 from .store.holdings import Holding, holdings
-from .store.manifest import MANIFEST_FILE, Entry, Manifest
+from .store.manifest import DATA_FOLDER, MANIFEST_FILE, Entry, Manifest
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -47,9 +47,9 @@ class Workspace:
                 f"{self.root} is not a workspace that you can read: it has no {SETTINGS_FILE}."
                 " Make one with `meiyu init DIR`, or name yours with -w."
             )
-        self.models = ModelStore(self.root / "models", self.lock)
+        self.models = ModelStore(self.root)
         self.results = ResultStore(self.root)
-        self.issued = IssuedStore(self.root / "issued", self.lock)
+        self.issued = IssuedStore(self.root)
         self.refresh()
 
     @classmethod
@@ -70,23 +70,15 @@ class Workspace:
             else:
                 Manifest().save(root)
             # Made now, so that a refused command leaves the folder exactly as it was.
-            (root / ".locks").mkdir(exist_ok=True)
+            (root / LOCKS).mkdir(exist_ok=True)
             for name in ("data", "issue", "settings", "train"):
-                (root / ".locks" / f"{name}.lock").touch()
+                (root / LOCKS / f"{name}.lock").touch()
         write_text(root / SETTINGS_FILE, settings_file.render(settings))
         return cls(root)
 
-    @staticmethod
-    def locate(start: str | Path) -> Path | None:
-        """The nearest folder with settings, from `start` upwards."""
-        start = Path(start).absolute()
-        return next(
-            (path for path in (start, *start.parents) if os.access(path / SETTINGS_FILE, os.F_OK)), None
-        )
-
     @classmethod
     def find(cls, start: str | Path) -> Workspace:
-        return cls(cls.locate(start) or start)
+        return cls(locate(Path(start)) or start)
 
     def refresh(self) -> None:
         stamp = self._stamp_now()
@@ -115,9 +107,12 @@ class Workspace:
         return os.access(self.root, os.W_OK)
 
     def lock(self, name: str, progress: Progress = quiet) -> AbstractContextManager[None]:
-        if not self.writable:
-            raise MeiyuError(f"The workspace {self.root} is read-only. Ask its owner, or work on a copy.")
-        return locked(self.root / ".locks" / f"{name}.lock", progress)
+        return workspace_lock(self.root, name, progress)
+
+    def owns(self, path: Path) -> bool:
+        """Whether writing there would damage the workspace."""
+        ours = (SETTINGS_FILE, MANIFEST_FILE, DATA_FOLDER, "models", "results", "issued", LOCKS)
+        return any(path.resolve().is_relative_to((self.root / name).resolve()) for name in ours)
 
     def add_region(self, name: str, spec: RegionSpec) -> None:
         with self.lock("settings"):

@@ -16,6 +16,8 @@ from ..months import Month
 
 Role = Literal["reanalysis", "forecast", "simulation", "observed", "index"]
 ROLES: tuple[Role, ...] = get_args(Role)
+# A global grid of 0.05 degrees, the finest of the rain products, has 26 million cells.
+MAX_FIELD_VALUES = 60_000_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,6 @@ from ..atomic import write_text
 from ..errors import MeiyuError
 from .model import RegionSpec, Settings, explain
 
-SETTINGS_FILE = "meiyu.toml"
-
 
 def load(path: Path) -> Settings:
     mend = "Correct it, or restore it from a backup."

@@ -21,7 +21,7 @@ from ..readers.piece import Grid, Stations
 from ..seasonal import Period, days_in
 from ..variables import VARIABLES
 from . import places
-from .manifest import DATA_FOLDER, FORMAT, Entry, Manifest, format_runs
+from .manifest import DATA_FOLDER, FORMAT, Entry, Manifest, NewerFormat, format_runs
 from .places import Place
 
 # The HDF5 library is not thread-safe, and netCDF4 calls it without Python's own lock.
@@ -206,12 +206,6 @@ def layout_of(dataset: netCDF4.Dataset) -> Layout:
     return Layout([Period(first, end - first) for first, end in bounds], members, place)
 
 
-def shelf_of(dataset: netCDF4.Dataset) -> Shelf:
-    start = getattr(dataset, "meiyu_start", None)
-    member = getattr(dataset, "meiyu_member", None)
-    return Shelf(dataset.meiyu_role, dataset.meiyu_source, Month.parse(start) if start else None, member)
-
-
 def values_of(
     dataset: netCDF4.Dataset, name: str, rows: Sequence[int], cells: Sequence[np.ndarray] = ()
 ) -> np.ndarray:
@@ -253,3 +247,27 @@ def describe(file: Path, shelf: Shelf, layout: Layout, held: dict[str, list[Peri
         extent=places.extent(layout.place),
         native=native,
     )
+
+
+def recovered(root: Path, file: Path) -> Entry | None:
+    """The entry of a file that the manifest has lost, or None unless it is exactly as it was written."""
+    if not file.stem.endswith(sha256(file)[:12]):
+        return None
+    with HDF5, netCDF4.Dataset(file) as dataset:
+        own = {key.removeprefix("meiyu_"): dataset.getncattr(key) for key in dataset.ncattrs()}
+        if own["format"] > FORMAT:
+            raise NewerFormat(f"{file} is from a newer meiyu. Upgrade meiyu to open it.")
+        dataset.set_auto_maskandscale(False)
+        layout = layout_of(dataset)
+        held = {
+            name: [
+                period for row, period in enumerate(layout.periods) if not np.isnan(dataset[name][row]).all()
+            ]
+            for name in dataset.variables
+            if name in VARIABLES
+        }
+    shelf = Shelf(
+        own["role"], own["source"], Month.parse(own["start"]) if "start" in own else None, own.get("member")
+    )
+    entry = describe(file, shelf, layout, held, float(own.get("native", 0)))
+    return entry if root / entry.path == file else None

@@ -46,6 +46,12 @@ class Entry(NamedTuple):
     def variables(self) -> list[str]:
         return " ".join(self.holds.values()).split()
 
+    def overlaps(self, other: "Entry") -> bool:
+        shelves = {(entry.role, entry.source, entry.start, entry.member) for entry in (self, other)}
+        return len(shelves) == 1 and any(
+            set(self.periods(name)) & set(other.periods(name)) for name in self.variables
+        )
+
     def periods(self, variable: str) -> tuple[Period, ...]:
         return next((parse_runs(runs) for runs, names in self.holds.items() if variable in names.split()), ())
 

@@ -8,10 +8,8 @@ import numpy as np
 
 from ...errors import MeiyuError
 from ...units import canonical
-from ..piece import Grid, Stations
+from ..piece import MAX_FIELD_VALUES, Grid, Stations
 
-# A global grid of 0.025 degrees has 104 million cells.
-MAX_FIELD_VALUES = 120_000_000
 MAX_AXIS = 2_000_000
 _NAMES = {
     "lat": "lat latitude lats nav_lat",
