@@ -77,11 +77,13 @@ def _headline(forecast: Forecast) -> list[str]:
     driver, verb = f"the {case.start} start ({len(origin.systems)} of {total} systems)", "forecast"
     if case.start is None:
         driver, verb = "the observed circulation (reanalysis)", "estimated"
-    amount = f"{region.mm:.0f} mm against a normal of {region.normal_mm:.0f} mm"
+    amount = f"{region.mm:.0f} mm, against a normal of {region.normal_mm:.0f} mm"
     if region.anomaly_pct is not None and round(region.anomaly_pct):
-        amount = (
-            f"{abs(region.anomaly_pct):.0f}% {'below' if is_dry(forecast) else 'above'} normal, with {amount}"
-        )
+        anomaly = f"{abs(region.anomaly_pct):.0f}% {'below' if is_dry(forecast) else 'above'} normal"
+        # The mean of the points' percentages is not the percentage of their mean, so say which this is.
+        places = f"{region.count} {'cells' if forecast.cell else 'stations'}"
+        mean = f", averaged over its {places}. Their mean total is" if region.count > 1 else ":"
+        amount = f"{anomaly}{mean} {amount}"
     sentences = ["These figures come from synthetic data."] * origin.synthetic
     sentences.append(f"From {driver}, {case.season} {case.year} rain in {case.region} is {verb} at {amount}.")
     if odds := [chance(p) for p in (region.p_below, region.p_normal, region.p_above) if p is not None]:
