@@ -79,9 +79,7 @@ class Bridge(Trained):
             own = Periods.of(season, [case.year]).first
             seen = [Periods.of(Season.parse(name), years).first for name, years in self.card.years.items()]
             sample = "in-sample" if (abs(np.concatenate(seen) - own) < season.length).any() else "new"
-        edited = [
-            f"{reason} Run `meiyu train` to use it." for reason in self.stale() if "meiyu.toml" in reason
-        ]
+        edited = [f"{one} Run `meiyu train` to use it." for one in self.card.edited(self.workspace.settings)]
         masked = [note for note in self.training.notes if note.endswith("masked.")]
         return Origin(
             synthetic=self.workspace.settings.synthetic or self.training.synthetic,

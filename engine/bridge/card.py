@@ -1,5 +1,6 @@
 """What is stored beside a model's weights."""
 
+from ...cache.months import Season
 from ...cache.settings import Settings
 from ...cache.workspace import Workspace
 from ..results.base import Result
@@ -21,10 +22,27 @@ class Card(Result):
     rain_fingerprint: str
     reanalysis_fingerprint: str
 
+    def edited(self, settings: Settings) -> list[str]:
+        """The settings that have changed since training, as sentences."""
+        now = model_settings(settings)
+        changed = [name for name, value in now.items() if value != self.settings.get(name, value)]
+        if Season.parse(settings.season).length != self.training.season_length:
+            changed.append("season")
+        return [f"`{name}` in meiyu.toml has changed since training." for name in changed]
+
+    def stale(self, workspace: Workspace) -> list[str]:
+        """Why `train` would now give another model."""
+        reasons = self.edited(workspace.settings)
+        if workspace.fingerprint("observed", self.training.observed) != self.rain_fingerprint:
+            reasons.append("The observed rain has changed since training.")
+        if reanalysis_fingerprint(workspace, self.sources) != self.reanalysis_fingerprint:
+            reasons.append("The reanalysis has changed since training.")
+        return reasons
+
 
 def model_settings(settings: Settings) -> dict:
     """The settings that a model depends on."""
-    names = {"domain", "resolution", "predictors", "season", "network", "training"}
+    names = {"domain", "resolution", "predictors", "network", "training"}
     return settings.model_dump(mode="json", include=names)
 
 

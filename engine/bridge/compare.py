@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...cache.errors import UsageError
+from ..results.base import number
 from ..results.forecast import Comparison, Forecast
-from ..skill.scores import number
 
 
 def compare(forecasts: Sequence[Forecast]) -> Comparison:

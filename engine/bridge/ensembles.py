@@ -12,6 +12,7 @@ from ...cache.months import Month, Season
 from ...cache.progress import Progress, Step
 from ...cache.seasonal import by_season
 from ...cache.workspace import Workspace
+from ..snapshot import code_version
 from .fitted import Fitted
 from .layout import Layout
 from .scaling import floored, pooled, standardise
@@ -93,7 +94,9 @@ def summarise(
     starts = [start for start in workspace.starts(system) if start.month == month]
     held = [workspace.fingerprint("forecast", system, start) for start in starts]
     keys = {
-        season: sha256(repr(("summary", held, layout.key, tuple(variables), season)).encode()).hexdigest()
+        season: sha256(
+            repr((code_version(), held, layout.key, tuple(variables), season)).encode()
+        ).hexdigest()
         for season in seasons
     }
     saved = {season: workspace.results.get(key) for season, key in keys.items()}

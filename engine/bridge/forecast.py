@@ -7,10 +7,11 @@ import numpy as np
 
 from ...cache.errors import UsageError
 from ..regions import Region
+from ..results.base import number
 from ..results.case import Case, Origin
 from ..results.forecast import Forecast, RegionForecast
 from ..skill.probabilities import Calibration, score_of, tercile_bounds
-from ..skill.scores import mean, number, skilful
+from ..skill.scores import mean, skilful
 from .hindcasts import Hindcasts
 
 FEWEST_CALIBRATION_YEARS = 3

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cache.progress import Step
+from ..snapshot import code_version
 from .driver import Driver
 from .model import FoldModel
 
@@ -29,7 +30,7 @@ class Hindcasts:
     def _run(self, model: FoldModel, names: list[str], years: np.ndarray) -> dict[str, np.ndarray]:
         """`Driver.run`, remembered: every case with this start month needs the same hindcasts."""
         driver, trained = self.driver, self.driver.trained
-        results, data = trained.workspace.results, trained.workspace.fingerprint()
+        results, data = trained.workspace.results, (code_version(), trained.workspace.fingerprint())
         made_from = (data, trained.model_id, model.fold.name, driver.season, driver.month, driver.systems)
         keys = {name: sha256(repr((made_from, years.tolist(), name)).encode()).hexdigest() for name in names}
         for key in keys.values():

@@ -29,6 +29,8 @@ LEARNING_GROUPS = 8
 LEARNING_ROWS = 480
 LEARNING_STEPS = 12
 SMALLEST_NOISE = 0.05
+# A term with less than this share of the signal is taken for chance.
+NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -246,4 +248,11 @@ def _learn(
         explained, expected = sums
         variances = (variances * np.clip(explained / np.maximum(expected, 1e-12), 0, 4)).astype(np.float32)
         variances[-1] = max(variances[-1], SMALLEST_NOISE)
-    return variances
+    return _evened(variances)
+
+
+def _evened(variances: np.ndarray) -> np.ndarray:
+    """Of predictors that say much the same, the likelihood backs one; forecasts gain from hearing them all."""
+    terms = variances[:-1].reshape(2, -1)
+    roots = np.sqrt(terms) * np.minimum(terms / (NEGLIGIBLE * terms.sum()), 1) + 1e-12
+    return np.r_[(roots * (terms.sum(1) / roots.sum(1))[:, None]).ravel(), variances[-1]]

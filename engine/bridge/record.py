@@ -131,7 +131,7 @@ class Record:
         for name, cells in zip(self.predictors, covered, strict=True):
             if not cells.any():
                 raise MeiyuError(
-                    f"{name} has no values inside the domain in the years of observed rain. Add data that do, "
+                    f"{name} has no values inside the domain in the years of observed rain. Add some, "
                     "or change `domain` or `predictors` in meiyu.toml."
                 )
             if not cells.all():

@@ -3,7 +3,6 @@
 import time
 from datetime import UTC, datetime
 from hashlib import sha256
-from importlib.metadata import version
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,6 +12,7 @@ from ...cache.progress import Progress, Step, quiet
 from ...cache.workspace import Workspace
 from .. import hardware
 from ..results.training import Training
+from ..snapshot import code_version
 from .archive import Archive
 from .card import Card, model_settings, reanalysis_fingerprint
 from .fitted import Arrays
@@ -35,8 +35,8 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
         archive = Archive(workspace, record.layout, record.predictors, list(years))
         network = _network(record, len(archive.runs))
         data = [workspace.fingerprint(role) for role in ("forecast", "simulation", "reanalysis", "observed")]
-        made_from = (data, model_settings(settings), record.sources, record.observed, record.layout.key)
-        model_id = sha256(repr((made_from, seed, version("meiyu"))).encode()).hexdigest()[:12]
+        chosen = (model_settings(settings), record.length, record.sources, record.observed, record.layout.key)
+        model_id = sha256(repr((data, chosen, seed, code_version())).encode()).hexdigest()[:12]
         with workspace.models.draft(model_id, progress) as draft:
             fitting = Fitting(record, archive, network, seed, draft)
             samples = int(_fit_all(fitting, make_folds(blocks, record.length), progress)["samples"])

@@ -11,7 +11,7 @@ from ...cache.progress import Progress, quiet
 from ...cache.workspace import Workspace
 from . import anomalies
 from .anomalies import Yearly
-from .card import Card, model_settings, reanalysis_fingerprint
+from .card import Card
 from .ensembles import Summary, summarise
 from .fitted import Arrays
 from .folds import make_folds
@@ -112,19 +112,3 @@ class Trained:
             found = summarise(self.workspace, self.layout, system, month, variables, [season], self.progress)
             self._summaries[key] = found.get(season)
         return self._summaries[key]
-
-    def stale(self) -> list[str]:
-        """Why `train` would now give another model."""
-        workspace, card = self.workspace, self.card
-        changed = [k for k, v in model_settings(workspace.settings).items() if v != card.settings.get(k, v)]
-        if (
-            "season" in changed
-            and Season.parse(workspace.settings.season).length == card.training.season_length
-        ):
-            changed.remove("season")
-        reasons = [f"`{name}` in meiyu.toml has changed since training." for name in changed]
-        if workspace.fingerprint("observed", card.training.observed) != card.rain_fingerprint:
-            reasons.append("The observed rain has changed since training.")
-        if reanalysis_fingerprint(workspace, card.sources) != card.reanalysis_fingerprint:
-            reasons.append("The reanalysis has changed since training.")
-        return reasons

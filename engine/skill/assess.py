@@ -11,10 +11,11 @@ from ...cache.progress import Progress, Step, quiet
 from ..bridge.bridge import Bridge
 from ..bridge.hindcasts import Hindcast, Hindcasts
 from ..regions import resolve
+from ..results.base import number
 from ..results.skill import Estimate, ModelSkill, Skill
 from . import scores
 from .probabilities import Calibration, observed_tercile, tercile_bounds
-from .scores import bootstrap, estimate, mean, number, ratio
+from .scores import bootstrap, estimate, mean, ratio
 
 MODELS = ["default", "vit", "ridge", "cca"]
 CONSTANTS = (-75.0, -25.0, -10.0, 10.0, 25.0, 75.0)

@@ -111,7 +111,3 @@ def skilful(fcst: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The correlation across years (the first axis), and whether it is above zero at the 95% level."""
     r = correlation(fcst, obs, axis=0)
     return r, correlation_p(r, (np.isfinite(fcst) & np.isfinite(obs)).sum(0)) < 0.05
-
-
-def number(value: np.ndarray | float) -> float | None:
-    return float(value) if np.isfinite(value) else None
