@@ -31,7 +31,7 @@ def _shores() -> list[tuple[float, float, float, np.ndarray]]:
 
 
 def _without_cuts(shore: np.ndarray) -> list[np.ndarray]:
-    """The file cuts land at the date line, Greenwich and the pole to close its polygons. Cuts are not coast."""
+    """The file closes its polygons along the date line, Greenwich and the pole. That is not coast."""
     on_cut = (shore[:, 0] % 180 == 0) | (shore[:, 1] == -90)
     pieces = np.split(shore, np.flatnonzero(on_cut[1:] & on_cut[:-1]) + 1)
     return [piece for piece in pieces if len(piece) > 1]
@@ -52,14 +52,16 @@ def coastlines(box: tuple[float, float, float, float], smallest_km2: float = 500
 
 
 @cache
-def _land() -> np.ndarray:
+def _surface() -> np.ndarray:
+    """0 for sea, 1 for land and 2 for a lake, from the south pole and the date line."""
     surface = np.frombuffer(gzip.decompress(_read("lsmask_5min_l.bin")), np.uint8)
-    return surface.reshape(180 * _MASK_CELLS_PER_DEGREE, -1) == 1
+    return surface.reshape(180 * _MASK_CELLS_PER_DEGREE, -1)
 
 
-def is_land(lats: ArrayLike, lons: ArrayLike) -> np.ndarray:
-    """Whether each point of the grid (lat, lon) is on land. Lakes are not."""
-    land = _land()
+def is_land(lats: ArrayLike, lons: ArrayLike, lakes: bool = False) -> np.ndarray:
+    """Whether each point of the grid (lat, lon) is on land, counting lakes as land or not."""
+    surface = _surface()
     rows = ((np.asarray(lats, float) + 90) * _MASK_CELLS_PER_DEGREE).astype(int)
     columns = ((np.asarray(lons, float) + 180) % 360 * _MASK_CELLS_PER_DEGREE).astype(int)
-    return land[np.ix_(rows.clip(0, land.shape[0] - 1), columns % land.shape[1])]
+    kinds = surface[np.ix_(rows.clip(0, surface.shape[0] - 1), columns % surface.shape[1])]
+    return kinds > 0 if lakes else kinds == 1

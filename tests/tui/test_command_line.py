@@ -48,8 +48,8 @@ def test_init_keeps_every_option(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    ["--domain 1,2,3", "--domain a,b,c,d", "--domain 0,nan,0,9", "--region 1,2,3,4", "--climatology 2010-1981",
-     "--season JXA", "--predictors ,", "--resolution 0", "--region a=1,2,3,4 --region a=1,2,3,5"],
+    ["--domain 1,2,3", "--domain a,b,c,d", "--domain 0,nan,0,9", "--region 1,2,3,4", "--season JXA",
+     "--climatology 2010-1981", "--predictors ,", "--resolution 0", "--region a=1,2,3,4 --region a=1,2,3,5"],
 )  # fmt: skip
 def test_a_wrong_init_makes_nothing(tmp_path, options):
     ran = meiyu("init", tmp_path / "w", *options.split())

@@ -1,4 +1,4 @@
-"""The commands that give results, on the small demo: their JSON keys, and that their pages agree with them."""
+"""The commands on the small demo: their JSON keys, and that their pages agree with them."""
 
 import shutil
 import subprocess

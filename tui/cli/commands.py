@@ -89,14 +89,14 @@ def _describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         where = f": {error.filename}" if error.filename else ""
-        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space, and run again."
+        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
     if isinstance(error, MemoryError):
         return "Out of memory. Run it again in a job with more, or on a coarser grid."
     if isinstance(error, ImportError):
         return f"A package is missing or broken: {error}. Run `meiyu doctor`."
     return (
-        f"Unexpected {type(error).__name__}: {error}. Run `meiyu doctor`; if it finds nothing, this is a fault "
-        "in meiyu, and MEIYU_TRACEBACK=1 shows where."
+        f"Unexpected {type(error).__name__}: {error}. Run `meiyu doctor`; if it finds nothing, this "
+        "is a fault in meiyu, and MEIYU_TRACEBACK=1 shows where."
     )
 
 

@@ -107,10 +107,7 @@ def forecast(
         raise UsageError("--map threshold needs a --threshold, such as 300mm.")
     with chosen.bench.pinned(), session.watching() as progress:
         cases = chosen.cases()
-        if len(cases) > 1:
-            comparison = chosen.bench.compare(cases, threshold, progress)
-        else:
-            comparison = None
+        comparison = chosen.bench.compare(cases, threshold, progress) if len(cases) > 1 else None
         newest = chosen.bench.forecast(cases[-1], threshold, progress)
     fields = [each.name for each in maps or ()]
     for each in maps or ():

@@ -12,7 +12,7 @@ from rich.text import Text
 from ...cache.progress import Progress, Step
 from ..views import look, words
 
-# Work that ends sooner than this shows nothing.
+# Work that ends sooner than this leaves nothing in a log.
 _PATIENCE_S = 0.7
 _BAR_EVERY_S = 0.2
 
@@ -27,7 +27,7 @@ class Watch:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._show, self._log, self._clock = show, log, clock
-        self._began = self._shown_at = clock()
+        self._shown_at = clock()
         self._shown: tuple[str, float | None] | None = None
         self._pace_from: tuple[float, float, float] | None = None
         self._done = 0.0
@@ -39,18 +39,22 @@ class Watch:
         if self._pace_from is None or step.total != self._pace_from[2] or step.done < self._done:
             self._pace_from = now, step.done, step.total
         self._done = step.done
-        if now - self._began < _PATIENCE_S or not self._due(now - self._shown_at, step.label, fraction):
+        if not self._due(now, step.label, fraction):
             return
         since, done, _ = self._pace_from
         left = ""
         if fraction is not None and fraction < 1 and step.done > done and now - since > 2:
-            left = f", about {words.duration((now - since) * (step.total - step.done) / (step.done - done))} left"
+            pace = (now - since) / (step.done - done)
+            left = f", about {words.duration(pace * (step.total - step.done))} left"
         self._shown_at, self._shown = now, (step.label, fraction)
         self._show(step.label, fraction, left)
 
-    def _due(self, waited: float, label: str, fraction: float | None) -> bool:
-        if self._shown is None or not self._log:
-            return waited >= _BAR_EVERY_S
+    def _due(self, now: float, label: str, fraction: float | None) -> bool:
+        waited = now - self._shown_at
+        if self._shown is None:
+            return waited >= _PATIENCE_S or not self._log
+        if not self._log:
+            return waited >= _BAR_EVERY_S or label != self._shown[0]
         moved = label != self._shown[0] or abs((fraction or 0) - (self._shown[1] or 0)) >= 0.02
         return waited >= (2 if moved else 60)
 

@@ -34,11 +34,11 @@ def analogues_sheet(analogues: Analogues) -> Sheet:
     columns = [
         Column("Year", numeric=False),
         Column("Rank sum", help=HELP["Rank sum"]),
-        Column("ACC all", help=HELP["ACC"], priority=1),
-        Column("ACC region", help=HELP["ACC"], priority=1),
-        Column(f"{words.side(analogues.dry).title()} cover %", help=HELP["Coverage"], priority=1),
-        Column("Distance", help=HELP["Distance"], priority=1),
-        Column("Obs %", help="The region's observed anomaly.", priority=2),
+        Column("ACC all", help=HELP["ACC"], priority=2),
+        Column("ACC region", help=HELP["ACC"], priority=3),
+        Column(f"{words.side(analogues.dry).title()} cover %", help=HELP["Coverage"], priority=4),
+        Column("Distance", help=HELP["Distance"], priority=5),
+        Column("Obs %", help="The region's observed anomaly.", priority=6),
     ]
     rows = []
     for year in analogues.years:

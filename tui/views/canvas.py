@@ -17,19 +17,20 @@ from .layers import Box, near
 from .look import Look
 from .scales import Scale
 
-Ink = Literal["coast", "mark", "line", "region", "box", "cursor"]
+Ink = Literal["coast", "mark", "line", "low", "region", "box", "cursor"]
 
 # Of the 256 colours, over a dark class and over a bright one; then the style on simpler terminals.
 _INKS: dict[Ink, tuple[int, int, str]] = {
-    "coast": (246, 241, "none"),
+    "coast": (244, 242, "none"),
     "mark": (248, 239, "none"),
-    "line": (123, 19, "bold"),
+    "line": (230, 16, "bold"),
+    "low": (81, 26, "bold"),
     "region": (231, 16, "bold"),
     "box": (118, 22, "bold green"),
     "cursor": (231, 16, "bold reverse"),
 }
 _SEA, _LAND = -1, -2
-_GROUND = {False: ["color(235)", "color(233)"], True: ["color(252)", "color(231)"]}
+_GROUND = {False: ["color(236)", "color(233)"], True: ["color(253)", "color(231)"]}
 _BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 # Each change of colour along a row costs about 25 bytes. A small map is drawn coarser until it has no
 # more than this many; a large one may have one for every other character.
@@ -79,7 +80,8 @@ class Canvas:
     def __init__(self, view: View, look: Look, scale: Scale, values: np.ndarray) -> None:
         self.view, self.look, self.scale = view, look, scale
         classes = scale.classify(values)
-        classes = np.where(classes >= 0, classes, np.where(is_land(*view.centres(2)), _LAND, _SEA))
+        ground = np.where(is_land(*view.centres(2), lakes=True), _LAND, _SEA)
+        classes = np.where(classes >= scale.see_through, classes, ground)
         upper, lower = classes[::2], classes[1::2]
         # A whole character takes the half that is further from the scale's neutral class.
         weight = np.where(classes < 0, -1, np.abs(classes - scale.neutral))

@@ -61,7 +61,7 @@ def kinds(panel: Panel) -> list[str]:
 
 
 def _scale(panel: Panel, kind: str) -> scales.Scale:
-    """Each map has its own: a mean of seven years, one year and an ensemble mean differ severalfold in size."""
+    """Each map has its own: a mean of seven years and an ensemble mean differ severalfold in size."""
     values = getattr(panel, kind)["value"].values
     if kind == "climatology" and panel.name != "ivt":
         return scales.spanning(values, panel.units)

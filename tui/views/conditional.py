@@ -38,7 +38,9 @@ def splits_sheet(conditional: ConditionalSkill) -> Sheet:
         cells += [number(split.analogue_median, spec), number(split.other_median, spec)]
         cells += [number(split.gain, f"+{spec}"), number(split.null_median, f"+{spec}"), number(split.p)]
         rows.append(Row(f"{split.driver} {split.score}", cells))
-    note = "Analogues are picked for resembling a forecast, so they score well by design: only a gain beyond picking counts."
+    note = (
+        "Picking years that resemble a forecast raises the score by itself. Only a gain beyond that counts."
+    )
     return Sheet(
         "Median skill in the analogue years and the others", columns, rows, [note, *conditional.notes]
     )

@@ -30,7 +30,7 @@ def dumps(document: object) -> str:
 
 
 def document(result: object, grids: bool = False) -> Document:
-    """Any result, with null for what is missing. Fields on (lat, lon) are large, and come only when asked for."""
+    """Any result, with null for what is missing. Fields on (lat, lon) come only when asked for."""
     return _plain(result, grids)
 
 

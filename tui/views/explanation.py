@@ -34,7 +34,7 @@ def summary(explanation: Explanation) -> str:
     if explanation.near_zero:
         return f"{text}: too near zero to have a sign worth explaining. Read little into these maps."
     leaders = ", ".join(f"{name} {shares[name]:.0%}" for name in ranked(explanation, method)[:3])
-    return f"{text}. By {METHODS[method]}, most of the support for a {words.side(target < 0)} season is in {leaders}."
+    return f"{text}. Leading support for a {words.side(target < 0)} season, by {METHODS[method]}: {leaders}."
 
 
 def anomaly_overlay(inputs: xr.DataArray, predictor: str) -> Contours | Arrows:
@@ -47,7 +47,7 @@ def anomaly_overlay(inputs: xr.DataArray, predictor: str) -> Contours | Arrows:
     level = scales.round_step(
         float(np.nanpercentile(np.abs(field.values), 70)) or 1, (1, 1.5, 2, 3, 5, 7, 10)
     )
-    return Contours(field, (-level, level), f"±{level:g} std, low dashed")
+    return Contours(field, (-level, level), f"±{level:g} std")
 
 
 def relevance_map(explanation: Explanation, method: Method, predictor: str, overlay: bool = True) -> Map:

@@ -37,7 +37,9 @@ def summary(forecast: Forecast) -> str:
     region = forecast.regions[case.region]
     size = f"{region.anomaly_std:+z.2f} standard deviations"
     size = size if region.anomaly_pct is None else words.pct(region.anomaly_pct)
-    text = f"{case.region}: {size}, {region.mm:.0f} mm against a normal of {region.normal_mm:.0f} mm."
+    points = words.count(region.count, "cell" if forecast.cell else "station")
+    text = f"{case.region}: {size} on average over {points}; "
+    text += f"{region.mm:.0f} mm against a normal of {region.normal_mm:.0f} mm."
     if region.p_below is not None:
         below, normal, above = (words.chance(getattr(region, name)) for name in _TERCILES)
         text += f" Chances: {below} below normal, {normal} near, {above} above."
@@ -51,15 +53,15 @@ def summary(forecast: Forecast) -> str:
 def _columns(forecast: Forecast) -> list[Column]:
     return [
         Column("Anom %", help=HELP["Anomaly"]),
-        Column("Std", help=HELP["Std"], priority=5),
-        Column("mm", priority=3),
-        Column("Normal", priority=4),
+        Column("Std", help=HELP["Std"], priority=7),
+        Column("mm", priority=4),
+        Column("Normal", priority=6),
         Column("Below", help=HELP["Terciles"], priority=1),
-        Column("Near", help=HELP["Terciles"], priority=2),
+        Column("Near", help=HELP["Terciles"], priority=5),
         Column("Above", help=HELP["Terciles"], priority=1),
         Column(f">{forecast.threshold}", help="The chance of more rain than the threshold.", priority=1),
         Column("Raw %", help=HELP["Raw"], priority=2),
-        Column("Obs %", help="The anomaly that was observed.", priority=2),
+        Column("Obs %", help="The anomaly that was observed.", priority=3),
         Column("Skill", help=HELP["Skill"]),
     ]
 
@@ -71,8 +73,9 @@ def skill_cell(correlation: float | None, skilful: bool) -> Cell:
 
 def _cells(values: dict[str, Any]) -> list[Cell]:
     chances = [number(values[name], ".0%") for name in _TERCILES]
-    if None not in (known := [cell.value for cell in chances]) and max(known) >= 0.4:  # pyright: ignore
-        likeliest = int(np.argmax(known))  # pyright: ignore
+    known = np.array([cell.value for cell in chances], float)
+    if known.max() >= 0.4:
+        likeliest = int(known.argmax())
         chances[likeliest] = chances[likeliest]._replace(tone=("dry", "strong", "wet")[likeliest])
     return [
         anomaly(values["anomaly_pct"]),
@@ -88,7 +91,7 @@ def _cells(values: dict[str, Any]) -> list[Cell]:
 
 
 def regions_sheet(forecast: Forecast) -> Sheet:
-    columns = [Column("Region", numeric=False), Column("Points", priority=6), *_columns(forecast)]
+    columns = [Column("Region", numeric=False), Column("Points", priority=8), *_columns(forecast)]
     rows = [
         Row(
             name,
@@ -122,8 +125,8 @@ def points_sheet(forecast: Forecast, everywhere: bool = False) -> Sheet:
         ]
         rows.append(Row(key, [*place, *_cells(values)]))
     noun = "Cell" if forecast.cell else "Station"
-    columns = [Column(noun, numeric=False), Column("ID", False, priority=6)]
-    columns += [Column("Lat", priority=7), Column("Lon", priority=7), *_columns(forecast)]
+    columns = [Column(noun, numeric=False), Column("ID", False, priority=8)]
+    columns += [Column("Lat", priority=9), Column("Lon", priority=9), *_columns(forecast)]
     title = f"{noun}s" if everywhere else f"{noun}s in {forecast.case.region}"
     return Sheet(title, columns, rows, [NO_SKILL] * (not all(table["skilful"]))).filled()
 
@@ -248,6 +251,6 @@ def starts_page(
 
 
 def history_page(history: History, forecast: Forecast) -> RenderableType:
-    sheet = points_sheet(forecast, everywhere=True)
-    own = replace(sheet, title="", rows=[row for row in sheet.rows if row.key == history.point])
+    alone = forecast.model_copy(update={"points": forecast.points.sel(point=[history.point])})
+    own = replace(points_sheet(alone, everywhere=True), title="")
     return stack(banner(history.case, history.origin), own, history_chart(history, forecast))

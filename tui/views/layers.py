@@ -113,7 +113,7 @@ class Points:
 
     @cached_property
     def reach(self) -> tuple[float, float]:
-        """How far in latitude and longitude a point colours the map: its cell, or the usual gap between stations."""
+        """How far in latitude and longitude a point colours the map: its cell, or about to its neighbours."""
         if self.cell:
             return self.cell[0] * 0.501, self.cell[1] * 0.501
         some = slice(None, None, len(self.lats) // 200 + 1)
@@ -148,7 +148,10 @@ class Points:
         home = (down == 0) & (across == 0)
         ok = ((distance <= 1) | home) & (row >= 0) & (row < len(lats)) & (column >= 0) & (column < len(lons))
         if not self.cell:
-            ok &= home | is_land(lats, lons)[row.clip(0, len(lats) - 1), column.clip(0, len(lons) - 1)]
+            ok &= (
+                home
+                | is_land(lats, lons, lakes=True)[row.clip(0, len(lats) - 1), column.clip(0, len(lons) - 1)]
+            )
         order = np.argsort(distance[ok], kind="stable")
         pixels, first = np.unique((row * len(lons) + column)[ok][order], return_index=True)
         index = np.full(len(lats) * len(lons), -1)
@@ -163,7 +166,7 @@ Layer = Field | Points
 
 
 class Contours(NamedTuple):
-    """Lines at the levels; those below zero are dashed."""
+    """Lines at the levels. With levels of both signs, the highest and lowest place are marked H and L."""
 
     field: Field
     levels: tuple[float, ...]

@@ -64,7 +64,7 @@ def safe(words: object) -> str:
 
 
 def plain(words: object) -> str:
-    """Safe words. An ASCII terminal gets our symbols spelled out, but keeps Chinese names, which GBK can show."""
+    """Safe words. In ASCII our symbols are spelled out; Chinese names stay, since GBK can show them."""
     if not current().ascii:
         return safe(words)
     spelled = safe(words).translate(_SPELLED)

@@ -64,13 +64,26 @@ def _hatch(canvas: Canvas, layer: Layer, faint: np.ndarray) -> None:
 
 def _contours(canvas: Canvas, contours: Contours) -> None:
     values = contours.field.sample(*canvas.view.centres(4, 2))
-    rows, columns = np.indices(values.shape)
-    dots = np.zeros(values.shape, bool)
     for level in contours.levels:
         above, below = np.pad(values >= level, 1), np.pad(values < level, 1)
-        line = above[1:-1, 1:-1] & (below[:-2, 1:-1] | below[2:, 1:-1] | below[1:-1, :-2] | below[1:-1, 2:])
-        dots |= line & ((rows // 4 + columns // 2) % 2 == 0) if level < 0 else line
-    canvas.dots(dots, "line")
+        beside = below[:-2, 1:-1] | below[2:, 1:-1] | below[1:-1, :-2] | below[1:-1, 2:]
+        canvas.dots(above[1:-1, 1:-1] & beside, "low" if level < 0 else "line")
+    if min(contours.levels) < 0 < max(contours.levels):
+        _centres(canvas, contours)
+
+
+def _centres(canvas: Canvas, contours: Contours) -> None:
+    """H and L at the peaks beyond the outermost levels, so that the lines' signs show without colour."""
+    values = np.nan_to_num(contours.field.sample(*canvas.view.centres()))
+    for sign, letter, level in ((1, "H", max(contours.levels)), (-1, "L", min(contours.levels))):
+        heights = sign * values
+        for _ in range(3):
+            y, x = np.unravel_index(heights.argmax(), heights.shape)
+            if heights[y, x] < sign * level:
+                break
+            canvas.put(int(x), int(y), letter, "line" if sign > 0 else "low")
+            tall, wide = canvas.view.rows // 3, canvas.view.columns // 3
+            heights[max(y - tall, 0) : y + tall + 1, max(x - wide, 0) : x + wide + 1] = -np.inf
 
 
 def _arrows(canvas: Canvas, arrows: Arrows) -> None:

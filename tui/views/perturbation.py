@@ -23,14 +23,15 @@ _MOVED = "The same p against the mask moved to random places and predictors: the
 
 
 def summary(test: Perturbation) -> str:
+    strongest = f"the strongest {test.fraction * 100:g}% of the {METHODS[test.method]} relevance"
     if not test.cases:
-        return f"Testing the strongest {test.fraction * 100:g}% of the {METHODS[test.method]} relevance."
-    own = test.cases[0]
+        return f"Testing {strongest}."
+    own, years = test.cases[0], words.count(len(test.cases), "year")
     passed = sum(each.removal.p <= _LEVEL for each in test.cases)
     text = (
-        f"Removing the strongest {test.fraction * 100:g}% of the {METHODS[test.method]} relevance takes Φ from "
-        f"{own.baseline:+z.2f} to {own.removal.guided:+z.2f}; keeping only that gives {own.retention.guided:+z.2f}. "
-        f"Removal beats {words.count(test.masks, 'random mask')} in {passed} of {words.count(len(test.cases), 'year')}."
+        f"Removing {strongest} takes Φ from {own.baseline:+z.2f} to {own.removal.guided:+z.2f}; "
+        f"keeping only that gives {own.retention.guided:+z.2f}. "
+        f"Removal beats {words.count(test.masks, 'random mask')} in {passed} of {years}."
     )
     if 1 / (test.masks + 1) > _LEVEL:
         text += " With so few masks p cannot reach 0.05."
@@ -66,9 +67,8 @@ def perturbation_sheet(test: Perturbation) -> Sheet:
         rows.append(Row(str(year), cells, index == 0))
     notes = ["p: against scattered cells. moved: against the same mask elsewhere. ✓ p ≤ 0.05."]
     if test.randomised is not None:
-        notes.append(
-            f"With the weights shuffled, the relevance keeps a cosine of {words.figure(test.randomised, 'z.2f')} with itself."
-        )
+        cosine = words.figure(test.randomised, "z.2f")
+        notes.append(f"With the weights shuffled, the relevance keeps a cosine of {cosine} with itself.")
     notes.append("Passing shows that the maps are true to the model, not that the model is right.")
     return Sheet("The case, then its analogues", columns, rows, notes)
 

@@ -10,11 +10,11 @@ Palette = Literal["rain", "signed", "heat", "amount", "mask"]
 
 # Of the 256 colours, on a dark background and on a light one: the stronger a value, the more it stands out.
 _COLOURS: dict[Palette, tuple[tuple[int, ...], tuple[int, ...]]] = {
-    "rain": ((222, 214, 172, 94, 239, 23, 30, 44, 123), (94, 130, 179, 223, 255, 152, 73, 30, 23)),
+    "rain": ((222, 214, 172, 94, 240, 23, 30, 44, 123), (94, 130, 179, 223, 255, 152, 73, 30, 23)),
     "signed": ((153, 75, 32, 24, 237, 95, 131, 209, 223), (25, 68, 111, 189, 255, 224, 217, 167, 124)),
-    "heat": ((235, 53, 90, 126, 168, 209, 222), (255, 230, 222, 215, 203, 161, 89)),
+    "heat": ((236, 53, 90, 126, 168, 209, 222), (253, 230, 222, 215, 203, 161, 89)),
     "amount": ((238, 23, 30, 37, 44, 87, 195), (255, 195, 152, 116, 73, 30, 23)),
-    "mask": ((235, 168), (255, 203)),
+    "mask": ((236, 168), (253, 203)),
 }
 _SIXTEEN: dict[Palette, tuple[str, ...]] = {
     "rain": ("reverse yellow",) * 2 + ("yellow",) * 2 + ("default",) + ("cyan",) * 4,
@@ -35,6 +35,9 @@ class Scale(NamedTuple):
     ends: tuple[str, str] = ("", "")
     unsigned: bool = False
     """Whether the sign only picks a side of the scale, as with the chance of a dry or a wet season."""
+
+    see_through: bool = False
+    """Whether land and sea show in place of the lowest class."""
 
     def classify(self, values: np.ndarray) -> np.ndarray:
         """Each value's class; -1 for a missing one."""
@@ -114,6 +117,6 @@ def spanning(values: np.ndarray, units: str) -> Scale:
 TERCILE = Scale(_mirrored([40, 50, 60, 70]), "rain", "%", ("below", "above"), unsigned=True)
 CORRELATION = Scale(_mirrored([0.1, 0.3, 0.5, 0.7]), "signed", "r")
 CHANCE = Scale((10, 25, 40, 60, 75, 90), "amount", "%")
-RELEVANCE = Scale((5, 10, 20, 35, 50, 75), "heat", "% of peak")
+RELEVANCE = Scale((5, 10, 20, 35, 50, 75), "heat", "% of peak", see_through=True)
 STANDARDISED = Scale(_mirrored([0.25, 0.5, 1, 2]), "signed", "std")
-MASK = Scale((0.5,), "mask", "", ("left alone", "masked"))
+MASK = Scale((0.5,), "mask", "", ("left alone", "masked"), see_through=True)

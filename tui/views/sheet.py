@@ -31,7 +31,7 @@ class Column(NamedTuple):
     numeric: bool = True
     help: str = ""
     priority: int = 0
-    """In a narrow window the highest numbers go first; 0 always stays."""
+    """In a narrow window the highest numbers go first, equal ones together; 0 always stays."""
 
 
 class Row(NamedTuple):
@@ -81,9 +81,9 @@ class Sheet:
     def fitting(self, width: int) -> "Sheet":
         """Without as many of the least needed columns as it takes."""
         widths, kept = self._widths(), list(range(len(self.columns)))
-        for index in sorted(kept, key=lambda i: (-self.columns[i].priority, -i)):
-            if self.columns[index].priority and sum(widths[i] + _GAP for i in kept) > width:
-                kept.remove(index)
+        for priority in sorted({column.priority for column in self.columns} - {0}, reverse=True):
+            if sum(widths[i] + _GAP for i in kept) > width:
+                kept = [i for i in kept if self.columns[i].priority != priority]
         return self._only(kept)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:

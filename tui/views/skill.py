@@ -32,7 +32,8 @@ def cautions(skill: Skill) -> list[str]:
 
 def skill_heading(skill: Skill) -> Text:
     years = skill.years["year"].values.tolist()
-    line = f"{words.systems_line(skill.systems, skill.left_out)} · {words.count(len(years), 'year')}, {words.spans(years)}"
+    span = f"{words.count(len(years), 'year')}, {words.spans(years)}"
+    line = f"{words.systems_line(skill.systems, skill.left_out)} · {span}"
     return heading(title(skill), line, cautions(skill))
 
 
@@ -42,7 +43,8 @@ def estimate(score: Estimate | None, spec: str = "z.2f", judged: bool = False) -
         return number(None)
     tone = "" if not judged else "good" if score.low > 0 else "bad" if score.high < 0 else ""
     low, high = (words.figure(end, spec.lstrip("+")) for end in (score.low, score.high))
-    return Cell(score.value, f"{words.figure(score.value, spec)} [{low:>5},{high:>5}]", tone)
+    size = 5 if judged else 4
+    return Cell(score.value, f"{words.figure(score.value, spec)} [{low:>{size}},{high:>5}]", tone)
 
 
 def skill_sheet(skill: Skill) -> Sheet:
@@ -69,7 +71,7 @@ def skill_sheet(skill: Skill) -> Sheet:
     notes = [_INTERVAL]
     if skill.ps_constant is not None:
         notes.append(
-            f'Ps flatters: "{skill.constant_pct or 0:+.0f}% everywhere, every year" scores {skill.ps_constant:.1f}. '
+            f"Ps flatters: a constant {skill.constant_pct or 0:+.0f}% scores {skill.ps_constant:.1f}. "
             "Shuffled is the Ps of the same forecasts given to the wrong years."
         )
     return Sheet("Models", columns, rows, notes).filled()

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 def summary(training: Training) -> str:
-    return f"{training.model_id[:12]}, trained {training.trained_at[:10]}, scored on {words.spans(training.scored_years)}"
+    years = words.spans(training.scored_years)
+    return f"{training.model_id[:12]}, trained {training.trained_at[:10]}, scored on {years}"
 
 
 def training_sheet(training: Training) -> Sheet:
@@ -28,7 +29,7 @@ def training_sheet(training: Training) -> Sheet:
         ("Predictors", ", ".join(training.predictors)),
         (
             "Rain",
-            f"{training.observed}, {words.count(training.points, 'point')}, {training.season_length}-month seasons",
+            f"{training.observed}, {words.count(training.points, 'point')}, {training.season_length} months",
         ),
         (
             "Pretrained on",

@@ -22,7 +22,7 @@ HELP = {
     "MME": "The multi-model ensemble: the mean of the forecasts driven by each system.",
     "Raw": "The dynamical systems' own rain, with no bridging model.",
     "ACC": "The correlation across points between forecast and observed anomalies: 1 is perfect, 0 no skill.",
-    "Ps": "CMA's score for the sign and level of anomalies, up to 100. It flatters: read it beside its floors.",
+    "Ps": "CMA's score for the sign and level of anomalies, up to 100. It flatters: compare its floors.",
     "RPSS": "How much better the tercile chances were than a third each: 1 is perfect, 0 or less no skill.",
     "ROC": "How often a year in a tercile got a higher chance of it than one outside: 0.5 is no skill.",
     "Skill": "The correlation over the years between hindcasts like this case and what was observed.",
