@@ -63,7 +63,8 @@ def measure() -> list[dict]:
     adam = torch.optim.AdamW(plain.parameters(), betas=BETAS, weight_decay=WEIGHT_DECAY, fused=True)
     peer = timed(lambda: plain_loop(plain, adam))
     goal, optimiser, stream = score(plain), Optimiser(copy.deepcopy(start), RATE, STEPS), batches(data)
-    require(goal < 0.7 * score(start), "the peer learnt too little for equal losses to mean anything")
+    climatology = float(np.square(held_out.coefficients).sum(1).mean())
+    require(goal < 0.7 * climatology, "the peer learnt too little for equal losses to mean anything")
 
     ours = timed(lambda: list(optimiser.descend(islice(stream, STEPS), 0)))
     while (reached := score(copy.deepcopy(optimiser.network))) > goal * (1 + TOLERANCE):
@@ -73,7 +74,18 @@ def measure() -> list[dict]:
             seconds=ours.seconds + more.seconds, cpu_seconds=ours.cpu_seconds + more.cpu_seconds
         )
     rates = {"ours_per_s": optimiser.step * BATCH / ours.seconds, "peer_per_s": STEPS * BATCH / peer.seconds}
-    return [row("train", ours, peer, ours_loss=reached, peer_loss=goal, steps=optimiser.step, **rates)]
+    return [
+        row(
+            "train",
+            ours,
+            peer,
+            ours_loss=reached,
+            peer_loss=goal,
+            no_skill=climatology,
+            steps=optimiser.step,
+            **rates,
+        )
+    ]
 
 
 if __name__ == "__main__":

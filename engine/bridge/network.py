@@ -127,9 +127,12 @@ class Network(nn.Module):
         )
         nn.init.normal_(self.embedding.weight, std=EMBEDDING_START * self.embedding.in_features**-0.5)
         nn.init.normal_(self.projection.weight, std=bottleneck**-0.5)
-        # Seasons start alike, so what one season teaches holds for the others until the data say otherwise.
         with torch.no_grad():
+            # Seasons start alike, so what one teaches holds for the others until the data say otherwise.
             self.seasons.weight.mul_(0.05).add_(0.3 * torch.randn(width))
+            # The first forecast is near climatology, however many modes there are.
+            for part in self.head.get_submodule("output").parameters():
+                part.mul_(0.5 * shape.outputs**-0.5)
 
     def features(self, fields: Tensor, season: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
         """The CLS token after the last norm, for fields on (batch, predictor, lat, lon).
