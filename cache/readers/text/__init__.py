@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...errors import MeiyuError
 from ..piece import Piece, Request
-from . import delimited, indices
+from . import cma, cpt, delimited, indices, workbook
 from .layout import find_keys, rate_header
 from .places import Places
 from .stations import read_stations
@@ -14,8 +14,13 @@ from .table import Table
 
 
 def read(path: Path, request: Request) -> Iterator[Piece]:
-    if indices.is_psl(delimited.head(path, request)):
+    lines = None if workbook.is_workbook(path) else delimited.head(path, request)
+    if lines and cpt.is_cpt(lines):
+        yield from cpt.read_cpt(path, _listing(request), request)
+    elif lines and indices.is_psl(lines):
         yield from indices.read_psl(path, request)
+    elif lines and cma.is_cma(lines):
+        yield from cma.read_cma(path, _listing(request), request)
     elif request.role == "index":
         for table in _tables(path, request):
             yield from indices.read_index_table(table, request)
@@ -24,13 +29,16 @@ def read(path: Path, request: Request) -> Iterator[Piece]:
 
 
 def _tables(path: Path, request: Request) -> list[Table]:
-    table = delimited.find_table(path, request, rate_header)
-    if not table:
+    if workbook.is_workbook(path):
+        tables = workbook.find_tables(path, request, rate_header)
+    else:
+        tables = list(filter(None, [delimited.find_table(path, request, rate_header)]))
+    if not tables:
         raise MeiyuError(
             "it is in no format that meiyu reads. A table needs a header, such as"
             " station, lat, lon, year, month, rain."
         )
-    return [table]
+    return tables
 
 
 def _listing(request: Request) -> Places:
@@ -48,6 +56,6 @@ def _listing(request: Request) -> Places:
         for table, keys in lists:
             places.read_list(table, keys)
     except (MeiyuError, OSError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
+        reason = f"{error.strerror}." if isinstance(error, OSError) else error
         raise MeiyuError(f"in its list of stations, {request.stations.name}: {reason}") from None
     return places

@@ -64,7 +64,7 @@ def read_index_table(table: Table, request: Request) -> Iterator[Piece]:
                 totals.put(series, *rows.when(column), block.parse(column.index, numbers.value), block.lines)
         if not totals.stations or totals.is_daily:
             raise MeiyuError("it holds no monthly values.")
-        months, values = totals.monthly(daily=False)
+        months, values, *_ = totals.monthly(daily=False)
         yield Piece(variable, "K", values[:, 0], months, None)
 
 

@@ -44,6 +44,8 @@ def find_keys(table: Table) -> dict[str, int]:
             raise MeiyuError(f"two columns, {both}, give the {role}. Remove or rename one.")
         if role not in keys or (role == "date" and plain(heading) in ("date", "日期")):
             keys[role] = index
+    if list(keys.values()) == [0] and {"lat", "lon"} <= {role_of(row[0]) for row in table.sample[:8]}:
+        return {"date": 0}  # The IRI's Climate Data Tool: rows of IDs and positions, and then one a date.
     if {"year", "month", "date"} <= keys.keys():
         # Beside a year and a month, "date" is either the day of the month or the whole date.
         index = keys["date"]

@@ -15,6 +15,7 @@ MISSING_CODES = frozenset(
     {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768}
     | {32766, 32744, 32767, 9999.9, 99999, 999998, 999999}
 )
+LARGEST = 3e38  # Of float32.
 _TRACE_CODES = {32700, 999990}
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]?([.,])[0-9]{3}")
@@ -34,7 +35,7 @@ class Numbers:
     """Reads one table's values, and learns its decimal mark from those that leave no doubt."""
 
     def __init__(self, missing: Sequence[str] = ()) -> None:
-        self._words = {plain(code) for code in missing}
+        self._words = {plain(str(code)) for code in missing}
         self._codes = MISSING_CODES | {float(code) for code in self._words if _NUMBER.fullmatch(code)}
         self._marks: set[str] = set()
         self.rain = lru_cache(maxsize=100_000)(self._rain)
@@ -53,7 +54,8 @@ class Numbers:
             if text in self._words or is_blank(text):
                 return math.nan
             text = self._with_point(text)
-        value = float(text)
+        if abs(value := float(text)) > LARGEST:
+            raise ValueError("is too large to be a measurement.")
         return math.nan if value in self._codes else value
 
     def _rain(self, text: str) -> float:
@@ -73,7 +75,7 @@ class Numbers:
         if not _NUMBER.fullmatch(text.replace(",", ".")) and (grouped := _GROUPED.fullmatch(text)):
             text = text.replace(grouped[1], "")
         if not _NUMBER.fullmatch(text := text.replace(",", ".")):
-            raise ValueError("is not a number. If it means missing, name it with --missing.")
+            raise ValueError("is not a plain number. If it means missing, name it with --missing.")
         return text
 
 
@@ -86,7 +88,11 @@ def whole(text: str) -> int | None:
 def degrees(text: str, axis: str, heading: str = "") -> float:
     """A latitude or longitude, from 30.5, 30,5, 30.5N or 30°30′N. NaN where the cell is empty."""
     text, heading = plain(text).replace(",", "."), plain(heading)
-    if is_blank(text) or (_NUMBER.fullmatch(text) and float(text) in MISSING_CODES - {-99, -99.9, -99.99}):
+    if _NUMBER.fullmatch(text):
+        if (number := float(text)) in MISSING_CODES and abs(number) > (90 if axis == "lat" else 360):
+            return math.nan
+        text = f"{number:f}" if "e" in text else text
+    elif is_blank(text):
         return math.nan
     name, sides, limit = ("latitude", "ns", 90) if axis == "lat" else ("longitude", "ew", 360)
     match = _ANGLE.fullmatch(text)

@@ -15,7 +15,7 @@ from .table import Block, Table
 
 _PARTS = {"year": dates.year_of, "month": dates.month_of, "day": dates.day_of}
 _ADVICE = {
-    "date": "is not a date. Write 1981-06 or 1981-06-30, with all four digits of the year.",
+    "date": "is not a date. Format the column as 1981-06 or 1981-06-30, with all four digits of the year.",
     "year": "is not a year. Write all four digits, on every row.",
     "month": "is not a month.",
     "day": "is not a day of the month.",

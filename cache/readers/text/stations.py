@@ -141,20 +141,18 @@ def monthly_rain(totals: Totals, places: Places, listing: Places, units: str, re
     daily = totals.is_daily
     units = (unit_in(request.units) or request.units) if request.units else units
     _check_largest(totals, units.removesuffix("/day") if daily else None, request)
-    months, rain = totals.monthly(daily)
-    if np.isnan(rain).all():
-        raise MeiyuError("no month in it is whole. List every day, with 0 for a dry one." if daily else
-                         "every value in it is missing.")  # fmt: skip
-    if daily:
-        if partial := int((np.isnan(rain).T & np.isfinite(totals.values).any(axis=2)[:, totals.order]).sum()):
-            request.notes.append(f"{partial:,} station-months lack a day or more, and are kept as missing.")
-        if re.search(r"/|-1", units):  # The mean of daily rates is the month's rate.
-            rain /= days_in(months)[:, None]
+    months, rain, cells, partial = totals.monthly(daily)
+    if partial and np.isnan(rain).all():
+        raise MeiyuError("no month in it is whole. List every day, with 0 for a dry one.")
+    if partial:
+        request.notes.append("Months that lack a day or more are kept as missing.")
+    if daily and re.search(r"/|-1| per ", units):  # The mean of daily rates is the month's rate.
+        rain /= days_in(months)[:, None]
     if places.moved:
         request.notes.append(
             f"Stations that moved keep their newest position: {listed(sorted(places.moved))}."
         )
-    return Piece("tp", units, rain, months, places.stations(list(totals.stations), listing))
+    return Piece("tp", units, rain, months, places.stations(list(totals.stations), listing), listed=cells)
 
 
 def _check_largest(totals: Totals, daily_units: str | None, request: Request) -> None:

@@ -1,6 +1,7 @@
 """Gathers a table's daily or monthly values, in any order, and gives one for each month."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,16 @@ _UNSEEN = np.float32(-np.inf)
 def days_in(months: np.ndarray) -> np.ndarray:
     firsts = months.astype("datetime64[M]")
     return ((firsts + 1).astype("datetime64[D]") - firsts.astype("datetime64[D]")).astype(int)
+
+
+class Monthly(NamedTuple):
+    months: np.ndarray
+    values: np.ndarray
+    """On (month, station). A month that lacks any day is NaN."""
+    listed: np.ndarray
+    """Where the table has a cell for the whole month, even an empty one."""
+    partial: bool
+    """Whether any month has some of its days but not all."""
 
 
 class Totals:
@@ -109,21 +120,20 @@ class Totals:
         """A view of all that was put. Cells that nothing named are minus infinity."""
         return self._cube[: len(self.stations), : len(self._months), : len(self._days)]
 
-    def monthly(self, daily: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Months in order, and values on (month, station). A month that lacks any day is NaN."""
+    def monthly(self, daily: bool) -> Monthly:
         months = np.array(list(self._months))
-        totals = np.empty((len(months), len(self.stations)))
         needed = days_in(months) if daily else 1
+        totals = np.empty((len(self.stations), len(months)))
+        given, listed = np.empty((2, *totals.shape), np.int8)
+        # A station at a time, since masks of the whole cube would double its memory.
         for station, values in enumerate(self.values):
-            given = np.isfinite(values)
-            total = values.sum(axis=1, dtype=float, where=given)
-            totals[:, station] = np.where(given.sum(axis=1) == needed, total, np.nan)
-        return months[self.order], totals[self.order]
-
-    @property
-    def order(self) -> np.ndarray:
-        """What sorts the months of `values`."""
-        return np.argsort(list(self._months))
+            finite = np.isfinite(values)
+            totals[station] = values.sum(axis=1, dtype=float, where=finite)
+            given[station], listed[station] = finite.sum(axis=1), (values != _UNSEEN).sum(axis=1)
+        totals[given != needed] = np.nan
+        order = np.argsort(months)
+        partial = bool(((given > 0) & (given < needed)).any())
+        return Monthly(months[order], totals.T[order], (listed >= needed).T[order], partial)
 
 
 def _slots(known: dict[int, int], labels: np.ndarray) -> np.ndarray:
