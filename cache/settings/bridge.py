@@ -24,7 +24,7 @@ class TrainingSettings(BaseModel):
     epochs: int = Field(default=30, ge=1, description="Passes over the samples, at most.")
     batch: int = Field(default=64, ge=2, description="Samples in a step.")
     learning_rate: float = Field(
-        default=1e-3, gt=0, description="The schedule's peak at width 256; narrower networks get more."
+        default=1e-3, gt=0, description="The peak at width 256; narrower networks get more."
     )
     min_hindcasts: int = Field(
         default=10, ge=5, description="A system with fewer hindcast years for a start month is left out."

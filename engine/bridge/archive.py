@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from ...cache.grids import to_grid
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, Step
 from ...cache.workspace import Workspace
@@ -101,13 +103,9 @@ class Archive:
             return read_start(self.workspace, run.source, run.start, self.predictors)
         lats, lons = self.layout.lats, self.layout.lons
         box = (lats[0], lats[-1], lons[0], lons[-1])
-        arrays = {
-            name: self.workspace.read("simulation", name, run.source, member=run.member, box=box)
-            for name in dict.fromkeys([*self.predictors, "tp"])
-        }
-        return xr.merge(
-            [array.rename(name) for name, array in arrays.items()], join="outer", compat="no_conflicts"
-        ).expand_dims("member")
+        read = partial(self.workspace.read, "simulation", source=run.source, member=run.member, box=box)
+        arrays = [to_grid(read(name), lats, lons) for name in dict.fromkeys([*self.predictors, "tp"])]
+        return xr.merge(arrays, join="inner", compat="override").expand_dims("member")
 
 
 class Stream:

@@ -75,7 +75,7 @@ def fit_ridge(
     stored = np.concatenate([_flat(coarse, part.fields) for part in parts]).astype(np.float16)
     fields, season = stored.astype(np.float32), np.concatenate([part.first for part in parts]) % 12
     rain = eofs.coefficients(np.concatenate([part.rain for part in parts]))
-    gram, months = fields @ fields.T, np.arange(12)
+    gram, months = (fields @ fields.T).astype(float), np.arange(12)
 
     def fit(settings: np.ndarray) -> tuple[float, Dual]:
         penalty, seasonal, weight = settings

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, quiet
 from ...cache.workspace import Workspace
-from ..regions import all_regions, resolve
+from ..regions import Region, all_regions, resolve
 from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds
@@ -104,8 +105,15 @@ class Bridge(Trained):
             fields, system=[one.system for one in inputs], predictor=self.training.predictors
         )
 
+    @cached_property
+    def _regions(self) -> dict[str, Region]:
+        return all_regions(self.workspace, self.points)
+
+    def region(self, name: str) -> Region:
+        return self._regions.get(name) or resolve(self.workspace, name, self.points)
+
     def target(self, case: Case) -> Target:
-        weights = resolve(self.workspace, case.region, self.points).weights
+        weights = self.region(case.region).weights
         return self.fold_for(case.year).target(case.model, self.season(case.season).first - 1, weights)
 
     def in_year(self, case: Case, year: int) -> Case:
@@ -128,8 +136,7 @@ class Bridge(Trained):
     ) -> Forecast:
         """`inputs` stand in for the case's own."""
         limit = None if threshold is None else Threshold.parse(threshold)
-        regions = {case.region: resolve(self.workspace, case.region, self.points)}
-        regions |= all_regions(self.workspace, self.points)
+        regions = {case.region: self.region(case.region)} | self._regions
         fields = None if inputs is None else inputs.values.astype(np.float32) * self.layout.covered
         return make_forecast(case, self.origin(case), self._driven(case)[0], regions, fields, limit)
 

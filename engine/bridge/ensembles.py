@@ -10,7 +10,7 @@ import xarray as xr
 from ...cache.grids import to_grid, to_points
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, Step
-from ...cache.seasonal import by_season
+from ...cache.seasonal import Period, by_season, season_rows
 from ...cache.workspace import Workspace
 from ..snapshot import code_version
 from .fitted import Fitted
@@ -23,22 +23,34 @@ def seasons_of(
 ) -> Iterator[tuple[Season, np.ndarray, np.ndarray, np.ndarray]]:
     """Each season that a model's run holds: its years, the variables on (year, member, variable, lat, lon)
     and rain on (year, member, point). What the run lacks is NaN."""
-    arrays = {name: to_grid(run[name], layout.lats, layout.lons) for name in variables if name in run}
+    run = run.transpose("time", "member", "lat", "lon")
+    # All variables go through as one array, since xarray's cost is by the call; rain apart, as it is summed.
+    held = [name for name in variables if name in run and name != "tp"]
+    parts = {"others": held} if held else {}
+    parts |= {"tp": ["tp"]} if "tp" in variables and "tp" in run else {}
+    arrays = [
+        (
+            to_grid(_stacked(run, names).rename(kind), layout.lats, layout.lons),
+            list(map(variables.index, names)),
+        )
+        for kind, names in parts.items()
+    ]
     rain = _at_points(run["tp"], layout) if "tp" in run else None
+    firsts = run["time"].values.astype("datetime64[M]").astype(int).tolist()
+    periods = [Period(*pair) for pair in zip(firsts, run["months"].values.tolist(), strict=True)]
     for season in seasons:
-        found = {name: by_season(array, season) for name, array in arrays.items()}
-        totals = None if rain is None else by_season(rain, season)
-        known = next(iter(found.values()), totals)
-        if known is None or not known.sizes["year"]:
-            continue
-        size = known.sizes["year"], run.sizes["member"]
-        fields = np.full((*size, len(variables), len(layout.lats), len(layout.lons)), np.nan, np.float32)
-        for name, array in found.items():
-            fields[:, :, variables.index(name)] = array.transpose("year", "member", ...).values
-        mm = np.full((*size, len(layout.point_lats)), np.nan, np.float32)
-        if totals is not None:
-            mm[:] = totals.transpose("year", "member", ...).values
-        yield season, known["year"].values, fields, mm
+        if years := list(season_rows(periods, season)):
+            size = len(years), run.sizes["member"]
+            fields = np.full((*size, len(variables), len(layout.lats), len(layout.lons)), np.nan, np.float32)
+            for array, columns in arrays:
+                fields[:, :, columns] = by_season(array, season).values
+            mm = np.full((*size, len(layout.point_lats)), np.nan, np.float32)
+            yield season, np.array(years), fields, mm if rain is None else by_season(rain, season).values
+
+
+def _stacked(run: xr.Dataset, names: list[str]) -> xr.DataArray:
+    values = np.stack([run.variables[name].values for name in names], axis=2)
+    return xr.DataArray(values, run.coords, ("time", "member", "variable", "lat", "lon"))
 
 
 def _at_points(rain: xr.DataArray, layout: Layout) -> xr.DataArray:

@@ -31,10 +31,10 @@ def solve(
 
 
 def invert(kernel: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
-    """(kernel + noise I)⁻¹, by Cholesky."""
+    """(kernel + noise I)⁻¹, by Cholesky, in the kernel's own precision."""
     from scipy.linalg import cholesky, get_lapack_funcs
 
-    system = kernel.astype(float)
+    system = kernel.copy()
     system[np.diag_indices_from(system)] += noise
     (from_factor,) = get_lapack_funcs(["potri"], [system])
     lower = from_factor(cholesky(system.T, lower=True, overwrite_a=True, check_finite=False), lower=True)[0]

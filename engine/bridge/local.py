@@ -252,7 +252,7 @@ def _learn(
 
 
 def _evened(variances: np.ndarray) -> np.ndarray:
-    """Of predictors that say much the same, the likelihood backs one; forecasts gain from hearing them all."""
+    """Of predictors that say much the same, the likelihood backs one; forecasts gain from them all."""
     terms = variances[:-1].reshape(2, -1)
     roots = np.sqrt(terms) * np.minimum(terms / (NEGLIGIBLE * terms.sum()), 1) + 1e-12
     return np.r_[(roots * (terms.sum(1) / roots.sum(1))[:, None]).ravel(), variances[-1]]

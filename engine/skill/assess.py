@@ -10,7 +10,6 @@ from ...cache.errors import MeiyuError, UsageError
 from ...cache.progress import Progress, Step, quiet
 from ..bridge.bridge import Bridge
 from ..bridge.hindcasts import Hindcast, Hindcasts
-from ..regions import resolve
 from ..results.base import number
 from ..results.skill import Estimate, ModelSkill, Skill
 from . import scores
@@ -90,7 +89,7 @@ def assess(
         name: _Scored(normal.percent(spreads * record.anomaly), observed, chances[name], tercile)
         for name, record in records.items()
     }
-    area = None if region is None else resolve(workspace, region, bridge.points)
+    area = None if region is None else bridge.region(region)
     regional = area.mean if area else mean
     constants = [mean(scores.ps(np.array(constant), observed)) for constant in CONSTANTS]
     best = int(np.argmax(constants))
