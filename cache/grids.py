@@ -52,9 +52,12 @@ def stencil(axis: np.ndarray, targets: ArrayLike, *, circular: bool = False) -> 
 
 
 def pick(values: np.ndarray, indices: np.ndarray, axis: int) -> np.ndarray:
-    """`take`, but a view where the indices are a run."""
-    if indices.size and (np.diff(indices) == 1).all():
-        return values[(slice(None),) * (axis % values.ndim) + (slice(indices[0], indices[-1] + 1),)]
+    """`take`, but a view where the indices are evenly spaced."""
+    step = 1 if indices.size < 2 else int(indices[1] - indices[0])
+    if indices.size and step and (np.diff(indices) == step).all():
+        stop = int(indices[-1]) + step
+        run = slice(int(indices[0]), stop if stop >= 0 else None, step)
+        return values[(slice(None),) * (axis % values.ndim) + (run,)]
     return values.take(indices, axis)
 
 

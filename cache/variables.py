@@ -49,11 +49,11 @@ _WIND = (-150.0, 150.0)
 # In each list of aliases the CF standard name comes first.
 _TABLE = [
     *_on_levels(
-        "u", "eastward wind", "m s-1", "speed", "eastward_wind ua uwnd ugrd ugrdprs ugrd-pres",
+        "u", "eastward wind", "m s-1", "speed", "eastward_wind ua uwnd ugrd ugrdprs u_component_of_wind",
         dict.fromkeys((200, 500, 700, 850), _WIND),
     ),
     *_on_levels(
-        "v", "northward wind", "m s-1", "speed", "northward_wind va vwnd vgrd vgrdprs vgrd-pres",
+        "v", "northward wind", "m s-1", "speed", "northward_wind va vwnd vgrd vgrdprs v_component_of_wind",
         dict.fromkeys((200, 500, 700, 850), _WIND),
     ),
     *_on_levels(
@@ -64,10 +64,14 @@ _TABLE = [
         "q", "specific humidity", "kg kg-1", "humidity", "specific_humidity hus shum spfh qv spfhprs",
         dict.fromkeys((500, 700, 850), (-0.001, 0.05)),
     ),
-    *_on_levels("t", "temperature", "K", "temperature", "air_temperature ta air tmp tmpprs", {50: (160, 280)}),
+    *_on_levels(
+        "t", "temperature", "K", "temperature", "air_temperature temperature ta air tmp temp tmpprs",
+        {50: (160, 280)},
+    ),
     _single(
         "msl", "mean sea level pressure", "Pa", "pressure", (87000, 115000),
-        "air_pressure_at_mean_sea_level air_pressure_at_sea_level slp psl mslp prmsl prmslmsl",
+        "air_pressure_at_mean_sea_level air_pressure_at_sea_level slp psl mslp prmsl prmslmsl"
+        " sea_level_pressure mean_sea_level_pressure pressure_reduced_to_msl",
     ),
     _single(
         "t2m", "2 m temperature", "K", "temperature", (180, 335),
@@ -88,7 +92,7 @@ _TABLE = [
         "lwe_thickness_of_precipitation_amount precipitation_flux precipitation_amount precipitation_rate"
         " lwe_precipitation_rate rainfall_amount thickness_of_rainfall_amount rainfall_rate rainfall_flux"
         " tprate mtpr avg_tprate pr pre prec precip prcp prate precipitation rain rainfall rr rf rfe ppt"
-        " prect prectot prectotcorr tpratsfc apcp total_precipitation",
+        " prect prectot prectotcorr tpratsfc apcp total_precipitation precipitationcal",
     ),
     _single(
         "sd", "snow depth as water", "m", "snow", (-0.001, 100),
@@ -121,12 +125,8 @@ def identify(name: str, level: float | None = None) -> str | None:
         if on_level:
             return on_level
     for variable in _TABLE:
-        if level is None and variable.level is None:
-            if name == variable.name or (name in variable.aliases and name not in _NEEDS_HEIGHT):
-                return variable.name
-        elif level is not None and variable.level == round(level, 2):
-            if name == variable.name or name in variable.aliases:
-                return variable.name
+        if variable.level == level and (name == variable.name or name in variable.aliases):
+            return None if name in _NEEDS_HEIGHT and level is None else variable.name
     return None
 
 

@@ -128,13 +128,16 @@ class Stager:
                 with files.naming(name):
                     for piece in files.read(file, self.request):
                         self._stage(piece, name, member or piece.run or run)
+                    self._convert.finish_file()
             done += size
         if not self.staged:
             wanted = self.request.variable or "values of any variable that meiyu keeps"
             found = (
                 f" It found only {', '.join(sorted(self.request.skipped))}." if self.request.skipped else ""
             )
-            advice = "If the file's name for it is unusual, say what it is with --variable."
+            advice = (
+                " ".join(self.request.notes[:2]) or "If its name is unusual, say what it is with --variable."
+            )
             raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: no {wanted}.{found} {advice}")
 
     def _stage(self, piece: Piece, origin: str, run: str) -> None:

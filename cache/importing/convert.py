@@ -19,6 +19,9 @@ from .regrid import Regridding, plan
 # Marks a value that its file calls missing, as against one that it does not mention.
 ERASED = np.float32("-inf")
 MAX_LEAD = 24
+# Among this many values, the largest is larger than that anywhere on Earth but the driest deserts.
+_MANY_VALUES = 200
+_LEAST_PEAKS = {"rain": 0.05, "humidity": 2.5e-5}
 
 
 class Converted(NamedTuple):
@@ -40,6 +43,7 @@ class Converter:
         self._settings, self._request, self._whole, self._replace = settings, request, whole, replace
         self._known_stations = known_stations
         self._plans: dict[tuple, Regridding] = {}
+        self._peaks: dict[str, tuple[float, int]] = {}
 
     def __call__(self, piece: Piece) -> Converted | None:
         """None when the piece has no values."""
@@ -62,6 +66,9 @@ class Converter:
         months = np.asarray(piece.months, np.int64)
         scales, offset = self._scales(piece, variable, months)
         self._check_limits(piece, variable, np.stack([lows, highs]), scales, offset)
+        peak, count = self._peaks.get(variable.name, (0.0, 0))
+        peak = max(peak, float(np.nanmax(highs * scales[:, None], initial=0)))
+        self._peaks[variable.name] = peak, count + int(filled.sum()) * fields.shape[2]
 
         times, members = filled.any(axis=1), filled.any(axis=0)
         if not (times.all() and members.all()):
@@ -85,6 +92,21 @@ class Converter:
         names = [""] if piece.members is None else [str(name) for name in np.array(piece.members)[members]]
         periods = [Period(first, piece.length) for first in months[times].tolist()]
         return Converted(Layout(periods, names, place), values, self._start(piece, periods), native)
+
+    def finish_file(self) -> None:
+        """A unit that is too large makes values too small for any limit, and only a whole file shows it."""
+        peaks, self._peaks = self._peaks, {}
+        for name, (peak, count) in peaks.items():
+            variable = VARIABLES[name]
+            if (
+                count >= _MANY_VALUES
+                and 0 < peak < _LEAST_PEAKS.get(variable.kind, 0)
+                and not self._request.units
+            ):
+                raise MeiyuError(
+                    f"its {name} is nowhere above {peak:.2g} {variable.units}, so its stated unit looks wrong."
+                    " Give the true one with --units, even if it is the stated one."
+                )
 
     def _check_role(self, piece: Piece, variable: Variable) -> None:
         role = self._request.role
@@ -111,7 +133,8 @@ class Converter:
             if piece.start:
                 raise MeiyuError(f"it is a forecast from {piece.start}. Add it with --as forecast.")
             return None
-        if given and piece.start and given != piece.start:
+        # A file of hindcasts may be given its first start.
+        if given and piece.start and (given.month != piece.start.month or given > piece.start):
             raise MeiyuError(f"it has the start {piece.start}, not {given}. Leave out --start.")
         start = piece.start or given
         if start is None:
@@ -119,7 +142,7 @@ class Converter:
                 "it does not say when the forecast started. Give the month with --start YYYY-MM."
             )
         for period in (min(periods), max(periods)):
-            if not 0 <= period.first - start.serial < MAX_LEAD:
+            if not 0 <= period.first - start.serial < (MAX_LEAD if piece.start else 12):
                 raise MeiyuError(
                     f"it holds {period}, which a seasonal forecast from {start} cannot."
                     " Check the start; a file that does not name its starts must hold only one."
@@ -153,8 +176,8 @@ class Converter:
             raise MeiyuError(
                 f"{variable.name} is {extremes[worst]:.6g} {units} in {Period(piece.months[worst[1]], piece.length)},"
                 f" which is impossible: {variable.long_name} lies between {low:g} and {high:.0f} {own_units}."
-                " If the unit is wrong, give the true one with --units; if that is a code for a missing value,"
-                " mark it so in the file."
+                " If the unit is wrong, give the true one with --units; if that is a code for a missing"
+                " value, give it with --missing."
             )
 
     def _plan(self, grid: Grid, variable: str) -> Regridding:

@@ -71,7 +71,11 @@ def _files_in(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise MeiyuError(f"{error.filename}: {error.strerror}. Check the folder's permissions.")
 
-    paths = [Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names]
+    paths = [
+        Path(parent, name)
+        for parent, _, names in os.walk(folder, onerror=refuse, followlinks=True)
+        for name in names
+    ]
     return sorted(path for path in paths if not _is_bystander(PurePosixPath(path.relative_to(folder))))
 
 

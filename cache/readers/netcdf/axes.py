@@ -15,13 +15,11 @@ _NAMES = {
     "lat": "lat latitude lats nav_lat",
     "lon": "lon longitude lons long nav_lon",
     "level": "level lev plev pressure_level isobaricinhpa isobaric pressure pres levelist air_pressure",
-    "member": "number member realization ens ensemble ensemble_member member_id m",
+    "member": "number member realization ens ensemble ensemble_member member_id ensmem m",
     "start": "forecast_reference_time indexing_time s init init_time initial_time reftime start_date",
     "lead": "forecastmonth leadtime_month l lead leadtime lead_time step forecast_period",
-    "time": "valid_time time t date target",
-    "expver": "expver",
+    "time": "verifying_time valid_time time t date target",
     "height": "height heightaboveground",
-    "depth": "depth depth_below_land lev_soil",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _STATION_IDS = ("station_id", "stationid", "station", "stn_id", "stn", "id", "site_id", "site", "wmo_id")
@@ -33,10 +31,9 @@ def attribute(holder: netCDF4.Variable | netCDF4.Dataset, name: str) -> str:
 
 
 def numbers(variable: netCDF4.Variable) -> np.ndarray:
-    """A coordinate's values. Its valid range is not applied: tools that shift longitudes leave it stale."""
     if variable.size > 2 * MAX_AXIS:
         raise MeiyuError(f"its {variable.name} has {variable.size:,} values, over the limit of {MAX_AXIS:,}.")
-    return np.ma.getdata(variable[...])
+    return np.asarray(variable[...])
 
 
 def texts(variable: netCDF4.Variable) -> list[str]:
@@ -53,7 +50,7 @@ def _kind(variable: netCDF4.Variable) -> str | None:
     standard = attribute(variable, "standard_name")
     if re.fullmatch(r"degrees?[_ ]?(n|north|e|east)", units):
         return "lat" if units.endswith(("n", "north")) else "lon"
-    if canonical(units) in _HECTOPASCALS and (variable.ndim == 0 or variable.dimensions == (variable.name,)):
+    if canonical(units) in _HECTOPASCALS and variable.dimensions == (variable.name,):
         return "level"
     kind = (
         _KINDS.get(standard)
@@ -92,7 +89,7 @@ class Axes:
             # No pressure is both: 1100 hPa lies under the ground, and 1100 Pa far above what we keep.
             return (values / (100 if values.max() > 1100 else 1)).tolist() if values.max() >= 200 else None
         scale = _HECTOPASCALS.get(canonical(units))
-        return (values * scale).tolist() if scale else None
+        return (values * scale).round(2).tolist() if scale else None
 
 
 def coordinate_names(dataset: netCDF4.Dataset) -> set[str]:
@@ -109,18 +106,16 @@ def coordinate_names(dataset: netCDF4.Dataset) -> set[str]:
 
 def find_axes(dataset: netCDF4.Dataset, variable: netCDF4.Variable, described: set[str]) -> Axes:
     listed = attribute(variable, "coordinates").split()
-    # xarray lists a scalar level on every variable of a dataset, and cfgrib only on those that lie on it.
-    own = [name for name in listed if name in dataset.variables]
-    others = [name for name in dataset.variables if name in described and name not in own]
     coordinates: dict[str, netCDF4.Variable] = {}
-    for name in (*variable.dimensions, *own, *others):
+    for name in (*variable.dimensions, *listed, *sorted(described)):
         candidate = dataset.variables.get(name)
         if candidate is None or not (kind := _kind(candidate)):
             continue
         dims = candidate.dimensions[:1] if candidate.dtype == "S1" else candidate.dimensions
-        if set(dims) <= set(variable.dimensions) and (
-            kind not in coordinates or name in ("valid_time", "indexing_time")
-        ):
+        applies = set(dims) <= set(variable.dimensions) or (kind == "start" and candidate.size == 1)
+        # These name the month, or the nominal start, where the axis itself may name a day before it.
+        preferred = name == "indexing_time" or (name == "valid_time" and "verifying_time" not in described)
+        if applies and (kind not in coordinates or preferred):
             coordinates[kind] = candidate
     place, place_dims = _place(dataset, coordinates)
     member_dim = next((dim for dim in variable.dimensions if _KINDS.get(dim.lower()) == "member"), None)

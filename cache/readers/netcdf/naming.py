@@ -5,7 +5,6 @@ import re
 import netCDF4
 import numpy as np
 
-from ...errors import MeiyuError
 from ...units import canonical
 from ...variables import VARIABLES, identify, on_levels
 from ..centres import system_name
@@ -69,10 +68,8 @@ def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, daily
     stated = (
         attribute(variable, "units") or attribute(variable, "unit") or attribute(variable, "Units") or None
     )
-    if name != "tp" or canonical(stated or "") != "m":
+    if name != "tp" or daily or canonical(stated or "") != "m":
         return stated
-    if daily:
-        return "m/day" if attribute(variable, "GRIB_stepType") != "accum" else stated
     # ECMWF's monthly means of rain say "m", and are metres a day.
     own_name = variable.name == "tp" and attribute(variable, "long_name").lower() == "total precipitation"
     summed = attribute(variable, "GRIB_stepType") == "accum" or "sum" in attribute(variable, "cell_methods")
@@ -80,7 +77,14 @@ def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, daily
 
 
 def _names(variable: netCDF4.Variable) -> list[str]:
-    return [variable.name, attribute(variable, "standard_name"), attribute(variable, "GRIB_shortName")]
+    """From the most telling to the least. JRA's names are codes, and only its long names are plain."""
+    long_name = re.sub(r"[ -]+", "_", attribute(variable, "long_name"))
+    return [
+        variable.name,
+        attribute(variable, "standard_name"),
+        attribute(variable, "GRIB_shortName"),
+        long_name,
+    ]
 
 
 def is_derived(variable: netCDF4.Variable) -> bool:
@@ -90,7 +94,7 @@ def is_derived(variable: netCDF4.Variable) -> bool:
 
 
 def recognise(variable: netCDF4.Variable, axes: Axes) -> dict[str, tuple[int, dict[str, int]]]:
-    """Our variables in it: for each, how direct the match of names is, and where on the level axis it lies."""
+    """Our variables in it: how direct each match of names is, and where on the level axis each lies."""
     names = _names(variable)
     levels, dim = axes.levels(), axes.dim("level")
     if attribute(variable, "GRIB_typeOfLevel") not in ("", "isobaricInhPa") and not dim:
@@ -100,7 +104,7 @@ def recognise(variable: netCDF4.Variable, axes: Axes) -> dict[str, tuple[int, di
         for rank, name in enumerate(names):
             if known := identify(name, level):
                 found.setdefault(known, (rank, {dim: position} if dim else {}))
-    if found or (dim and len(levels or [0, 0]) > 1):
+    if found or (dim and axes.coordinates["level"].size > 1):
         return found
     for rank, name in enumerate(names):
         if known := identify(name):
@@ -126,15 +130,3 @@ def lacks_level(variable: netCDF4.Variable, axes: Axes) -> list[str]:
         return []
     candidates = on_levels(variable.name)
     return [*candidates, "t2m"] if "t50" in candidates else candidates
-
-
-def check_claim(variable: netCDF4.Variable, axes: Axes, claimed: str) -> None:
-    """`--variable` supplies what a file does not say. It never overrules what it does."""
-    levels, could_be = axes.levels(), lacks_level(variable, axes)
-    if levels and VARIABLES[claimed].level not in levels:
-        held = ", ".join(f"{level:g}" for level in levels)
-        raise MeiyuError(f"its {variable.name} lies at {held} hPa, so it is not {claimed}. Check --variable.")
-    if could_be and claimed not in could_be and claimed not in ("sst", "stl1"):
-        raise MeiyuError(
-            f"its {variable.name} may be {' or '.join(could_be)}, but not {claimed}. Check --variable."
-        )

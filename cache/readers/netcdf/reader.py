@@ -2,18 +2,19 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from math import prod
 from pathlib import Path
 
 import netCDF4
 
 from ...errors import MeiyuError
 from ...store.datafile import HDF5
-from ...variables import VARIABLES, identify, on_levels
 from ..piece import Piece, Request
-from . import naming
-from .axes import Axes, attribute, coordinate_names, find_axes
-from .field import Field
+from .choice import choose
 
+# Deflate cannot reach this, so a file beyond it claims values that were never written.
+MAX_VALUES_PER_BYTE = 5000
+_ALWAYS_READ_VALUES = 10**9
 _DAMAGED = "it is damaged or cut short, and cannot be read as NetCDF ({}). Download or copy it again."
 
 
@@ -37,7 +38,13 @@ def read(path: Path, request: Request) -> Iterator[Piece]:
 def _pieces(path: Path, request: Request) -> Generator[Piece, None, None]:
     with netCDF4.Dataset(path) as dataset:
         _refuse_truncated(path, dataset)
-        fields = _choose(dataset, request)
+        dataset.set_auto_mask(False)
+        # IMERG and other HDF5 products keep everything in one group.
+        nested = not dataset.variables and len(dataset.groups) == 1
+        fields = choose(next(iter(dataset.groups.values())) if nested else dataset, request)
+        claimed = sum(prod(field.variable.shape) for field in fields)
+        if claimed > max(_ALWAYS_READ_VALUES, MAX_VALUES_PER_BYTE * path.stat().st_size):
+            raise MeiyuError(_DAMAGED.format(f"it declares {claimed:,} values, far more than it can hold"))
         for number, field in enumerate(fields):
             for fraction, piece in field.pieces():
                 yield piece
@@ -72,88 +79,3 @@ def _refuse_truncated(path: Path, dataset: netCDF4.Dataset) -> None:
         least += variable.size * variable.dtype.itemsize
     if path.stat().st_size < least:
         raise MeiyuError(_DAMAGED.format(f"{path.stat().st_size:,} of {least:,} bytes"))
-
-
-def _choose(dataset: netCDF4.Dataset, request: Request) -> list[Field]:
-    described = coordinate_names(dataset)
-    known: dict[str, list[tuple[int, Field]]] = {}
-    unknown: list[tuple[netCDF4.Variable, Axes]] = []
-    for variable in dataset.variables.values():
-        if variable.name in described or not variable.ndim:
-            continue
-        axes = find_axes(dataset, variable, described)
-        matches = naming.recognise(variable, axes)
-        if naming.is_derived(variable) and not any(VARIABLES[name].is_index for name in matches):
-            if request.role != "index":
-                request.skipped.add(f"{variable.name} ({attribute(variable, 'long_name') or 'derived'})")
-                continue
-        if not matches:
-            unknown.append((variable, axes))
-        for name, (rank, index) in matches.items():
-            known.setdefault(name, []).append((rank, Field(dataset, variable, axes, name, index, request)))
-        if matches and len(levels := axes.levels() or []) > len(matches):
-            kept = {VARIABLES[name].level for name in matches}
-            others = ", ".join(f"{level:g}" for level in levels if round(level, 2) not in kept)
-            request.skipped.add(f"{variable.name} at {others} hPa")
-
-    if request.variable and request.variable not in known:
-        return _claimed(dataset, request, unknown, list(known))
-    for variable, axes in unknown:
-        levels = axes.levels()
-        request.skipped.add(
-            variable.name + (f" at {', '.join(f'{level:g}' for level in levels)} hPa" if levels else "")
-        )
-        if (candidates := naming.lacks_level(variable, axes)) and not request.variable:
-            problem = f"its {variable.name} has no pressure level. Say which variable it is with --variable"
-            if not known:
-                raise MeiyuError(f"{problem}: {' or '.join(candidates)}.")
-            request.notes.append(
-                f"{variable.name} was skipped: it has no pressure level. Add it with --variable."
-            )
-    wanted = {name: fields for name, fields in known.items() if request.variable in (None, name)}
-    if request.units and len(wanted) > 1 and len({VARIABLES[name].kind for name in wanted}) > 1:
-        raise MeiyuError(f"--units cannot serve all of {', '.join(wanted)}. Pick one with --variable.")
-    request.skipped.update(known.keys() - wanted.keys())
-    return [_best(name, fields, request) for name, fields in wanted.items()]
-
-
-def _best(name: str, ranked: list[tuple[int, Field]], request: Request) -> Field:
-    """A match of the variable's own name beats one of its standard name, and our name beats an alias."""
-    ranks = [(rank, field.variable.name.lower() not in (name, "prectotcorr")) for rank, field in ranked]
-    best = [field for rank, (_, field) in zip(ranks, ranked, strict=True) if rank == min(ranks)]
-    if len(best) > 1:
-        names = " and ".join(field.variable.name for field in best)
-        raise MeiyuError(
-            f"both {names} could be {name}. Keep one of them: `cdo selname,{best[0].variable.name}`."
-        )
-    request.skipped.update(field.variable.name for _, field in ranked if field is not best[0])
-    return best[0]
-
-
-def _claimed(
-    dataset: netCDF4.Dataset, request: Request, unknown: list[tuple[netCDF4.Variable, Axes]], known: list[str]
-) -> list[Field]:
-    """The one variable that `--variable` can be naming."""
-    claimed = str(request.variable)
-    fields = [
-        pair
-        for pair in unknown
-        if (pair[1].place is None) == VARIABLES[claimed].is_index and pair[1].has_time
-    ]
-    alike = [pair for pair in fields if claimed in naming.lacks_level(*pair)]
-    fields = alike or ([] if known else [pair for pair in fields if not identify(pair[0].name)])
-    if len(fields) > 1:
-        names = ", ".join(variable.name for variable, _ in fields)
-        raise MeiyuError(f"any of {names} could be {claimed}. Keep one of them with `cdo selname`.")
-    request.skipped.update(
-        known, (variable.name for variable, _ in unknown if not fields or variable is not fields[0][0])
-    )
-    if not fields:
-        return []
-    variable, axes = fields[0]
-    naming.check_claim(variable, axes, claimed)
-    if on_levels(variable.name) and claimed not in (*on_levels(variable.name), "t2m", "sst", "stl1"):
-        raise MeiyuError(f"its {variable.name} is another quantity than {claimed}. Check --variable.")
-    dim, levels = axes.dim("level"), axes.levels()
-    index = {dim: levels.index(VARIABLES[claimed].level or 0)} if dim and levels else {}
-    return [Field(dataset, variable, axes, claimed, index, request)]

@@ -1,20 +1,20 @@
-"""Which months a NetCDF variable's fields stand for."""
+"""Which months a NetCDF time axis stands for."""
 
 import calendar
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
-import cftime
 import netCDF4
 import numpy as np
 
 from ...errors import MeiyuError
 from ...months import Month
-from .axes import Axes, attribute, numbers
+from ...seasonal import Period
+from .axes import attribute, numbers
 
 _CALENDARS = {"360": "360_day", "365": "noleap", "no_leap": "noleap", "": "standard"}
-_DAYS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400, "nanosecond": 1e-9 / 86400}
 MONTHLY_MEANS = "Get monthly means, or make them with `cdo monmean`."
 
 
@@ -31,14 +31,11 @@ class Stamp(NamedTuple):
         """The month that begins within a day of it. Some files end a period on its last day."""
         return self.month if self.day < 1 else self.month + 1 if self.days - self.day <= 1 else None
 
+    def __str__(self) -> str:
+        return f"{Month.from_serial(self.month)}-{int(self.day) + 1:02d}"
 
-class Slot(NamedTuple):
-    """One period, and the positions on the time dimensions that hold it."""
 
-    first: int
-    length: int
-    index: dict[str, int]
-    start: Month | None = None
+Bounds = list[tuple[Stamp, Stamp]]
 
 
 def stamps(variable: netCDF4.Variable, values: np.ndarray | None = None) -> list[Stamp]:
@@ -50,7 +47,9 @@ def stamps(variable: netCDF4.Variable, values: np.ndarray | None = None) -> list
             months = Month(int(match[1]), int(match[2])).serial + values.astype(float)
             found = [Stamp(int(month // 1), month % 1 * 30, 30) for month in (months + 1e-4).tolist()]
         elif " since " in units.lower():
-            dates = np.ravel(cftime.num2date(values, units, _CALENDARS.get(name, name)))
+            if units.startswith("nanoseconds"):
+                values, units = values // 1000, units.replace("nano", "micro")
+            dates = np.ravel(netCDF4.num2date(values, units, _CALENDARS.get(name, name)))
             found = [
                 Stamp(Month(d.year, d.month).serial, d.day - 1 + d.hour / 24 + d.minute / 1440, d.daysinmonth)
                 for d in dates
@@ -61,8 +60,8 @@ def stamps(variable: netCDF4.Variable, values: np.ndarray | None = None) -> list
             raise ValueError("years out of range")
     except (ValueError, OverflowError, TypeError, AttributeError) as error:
         raise MeiyuError(
-            f"its {variable.name} ({units or 'no units'}) does not give dates in the years 1 to 9998. It needs units"
-            " such as 'days since 1950-01-01'; a climatology cannot be added."
+            f"its {variable.name} ({units or 'no units'}) does not give dates in the years 1 to 9998."
+            " It needs units such as 'days since 1950-01-01'; a climatology cannot be added."
         ) from error
     return found
 
@@ -77,124 +76,83 @@ def _spelled(value: float | str) -> Stamp:
     return Stamp(Month(year, month).serial, day, calendar.monthrange(year, month)[1])
 
 
-def _bounds(dataset: netCDF4.Dataset, time: netCDF4.Variable) -> list[tuple[Stamp, Stamp]] | None:
+def point_width(variable: netCDF4.Variable) -> int:
+    """The IRI's length of a period, on an axis that counts months."""
+    counts_months = attribute(variable, "units").startswith("month")
+    width = float(attribute(variable, "pointwidth") or 0) if counts_months else 0
+    if width % 1 or width > 12:
+        raise MeiyuError(f"its periods are {width:g} months long. {MONTHLY_MEANS}")
+    return int(width) or 1
+
+
+def _bounds(dataset: netCDF4.Dataset, time: netCDF4.Variable, found: list[Stamp]) -> Bounds | None:
     if attribute(time, "climatology"):
         raise MeiyuError("it is a climatology, not a record of months. Add the monthly data.")
+    variables = dataset.variables
+    if "Ti" in variables and "Tf" in variables and variables["Ti"].shape == time.shape:
+        # PyCPT's first and last day of each season.
+        return list(zip(stamps(variables["Ti"]), stamps(variables["Tf"]), strict=True))
+    if (width := point_width(time)) > 1:
+        lows, highs = (stamps(time, numbers(time) + side * width / 2) for side in (-1, 1))
+        return list(zip(lows, highs, strict=True))
     names = (attribute(time, "bounds"), f"{time.name}_bnds", f"{time.name}_bounds")
-    bounds = next((dataset.variables[name] for name in names if name in dataset.variables), None)
+    bounds = next((variables[name] for name in names if name in variables), None)
     if bounds is None or bounds.shape != (*time.shape, 2):
         return None
     values = numbers(bounds).reshape(-1, 2)
-    # Some producers leave the bounds unwritten, or zero.
-    if np.ma.is_masked(bounds[...]) or not (values[:, 1] > values[:, 0]).all():
+    # Some producers leave the bounds unwritten or zero, and a shifted axis leaves them behind.
+    if not ((values[:, 1] > values[:, 0]) & (values[:, 1] < 1e30)).all():
         return None
     edges = stamps(bounds if " since " in attribute(bounds, "units") else time, values)
-    return list(zip(edges[::2], edges[1::2], strict=True))
+    pairs = list(zip(edges[::2], edges[1::2], strict=True))
+    inside = all(
+        low.month <= stamp.month <= high.month + 1 for stamp, (low, high) in zip(found, pairs, strict=True)
+    )
+    return pairs if inside else None
 
 
-def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable) -> list[tuple[int, int]] | list[Stamp]:
-    """(first month, length) for each position on a time axis, or the days themselves if it is daily."""
+def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) -> list[Period] | list[Stamp]:
+    """The period of each position on a time axis, or the days themselves if it is daily."""
     found = stamps(time)
-    if bounds := _bounds(dataset, time):
-        edges = [(low.nearest_edge, high.nearest_edge) for low, high in bounds]
-        spans = [
-            (low, high - low) for low, high in edges if low is not None and high is not None and high > low
-        ]
-        if len(spans) == len(bounds) and all(length <= 12 for _, length in spans):
-            return spans
-        days = [high.day - low.day + (high.month - low.month) * low.days for low, high in bounds]
-        if all(0.7 < span < 1.01 for span in days):
-            # A day that runs from 08:00 to 08:00 counts with the date on which most of it lies.
-            return _daily([low if low.day % 1 <= 0.5 else high for low, high in bounds])
-        if not all(low.month == high.month or high.day < 1 for low, high in bounds) or min(days) < 26:
-            low, high = next(
-                pair
-                for pair, span in zip(bounds, days, strict=True)
-                if not 26 <= span <= 31 or pair[0].day >= 1
-            )
-            raise MeiyuError(
-                f"its time bounds give a period from day {low.day + 1:.0f} of {Month.from_serial(low.month)} to day"
-                f" {high.day + 1:.0f} of {Month.from_serial(high.month)}, which is not whole months. {MONTHLY_MEANS}"
-            )
-        return [(low.month, 1) for low, _ in bounds]
-    distinct = set(found)
-    most = max(Counter(stamp.month for stamp in distinct).values(), default=1)
+    if bounds := _bounds(dataset, time, found):
+        return _bounded(bounds)
+    distinct = sorted(set(found))
+    if len(distinct) == 1 and (2 <= found[0].day < 13 or 17 <= found[0].day < found[0].days - 2):
+        raise MeiyuError(f"it holds the single day {found[0]}, not a month. {MONTHLY_MEANS}")
     # ERA5 stamps a month's rain 06:00 and its other fields 00:00, and one file may hold both.
-    if most == 1 or all(stamp.day in (0, 0.25) for stamp in distinct):
-        if (
-            any(2 <= stamp.day < 13 or 17 <= stamp.day < stamp.days - 2 for stamp in distinct)
-            and len(distinct) == 1
-        ):
-            raise MeiyuError(f"it holds a single day, not a month. {MONTHLY_MEANS}")
-        return [(stamp.month, 1) for stamp in found]
-    return _daily(found)
+    once_a_month = all(count == 1 for count in Counter(stamp.month for stamp in distinct).values())
+    if not (once_a_month or all(stamp.day in (0, 0.25) for stamp in distinct)):
+        return _daily(found)
+    gaps = {later.month - stamp.month for stamp, later in pairwise(distinct)} - {0}
+    if gaps and min(gaps) > 1:
+        notes.append(
+            f"Its times are {min(gaps)} months apart and have no bounds, so each was taken for the one month"
+            " that it names. Seasonal or annual means need time bounds."
+        )
+    return [Period(stamp.month) for stamp in found]
+
+
+def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
+    days = [high.day - low.day + (high.month - low.month) * low.days for low, high in bounds]
+    if all(0.7 < span < 1.01 for span in days):
+        # A day that runs from 20:00 to 20:00 counts with the date on which most of it lies.
+        return _daily([low if low.day % 1 <= 0.5 else high for low, high in bounds])
+    found = []
+    for low, high in bounds:
+        first, end = low.nearest_edge, high.nearest_edge
+        if first is None or end is None or not 1 <= end - first <= 12:
+            raise MeiyuError(
+                f"its time bounds give a period from {low} to {high}, which is not one to twelve whole months."
+                f" {MONTHLY_MEANS}"
+            )
+        found.append(Period(first, end - first))
+    return found
 
 
 def _daily(found: list[Stamp]) -> list[Stamp]:
     dates = sorted((stamp.month, int(stamp.day)) for stamp in found)
-    consecutive = any(
-        (month, day + 1) == after for (month, day), after in zip(dates, dates[1:], strict=False)
-    )
-    if len(set(dates)) < len(dates) or not (consecutive or len(dates) == 1):
-        step = "several times a day" if len(set(dates)) < len(dates) else "every few days"
+    repeated = len(set(dates)) < len(dates)
+    if repeated or not any((month, day + 1) == after for (month, day), after in pairwise(dates)):
+        step = "several times a day" if repeated else "for scattered days"
         raise MeiyuError(f"it has values {step}, and meiyu takes monthly or daily data. {MONTHLY_MEANS}")
     return found
-
-
-def forecast_slots(axes: Axes, given: Month | None) -> list[Slot]:
-    """For a file with an axis of leads."""
-    lead = axes.coordinates["lead"]
-    origin = "start" if "start" in axes.coordinates else "time"
-    reference = axes.coordinates.get(origin)
-    if reference is None or (origin == "time" and set(lead.dimensions) & set(reference.dimensions)):
-        if given is None:
-            raise MeiyuError(
-                "it does not say when the forecast started. Give the month with --start YYYY-MM."
-            )
-        reference, begins = None, [Stamp(given.serial, 0, given.days)]
-    else:
-        begins = stamps(reference)
-    slots = []
-    for row, begin in enumerate(begins):
-        for column, (offset, length) in enumerate(_offsets(lead, begin)):
-            index = dict(zip(lead.dimensions, [column], strict=False))
-            if reference is not None:
-                index |= dict(zip(reference.dimensions, [row], strict=False))
-            slots.append(Slot(begin.month + offset, length, index, nominal(begin)))
-    return slots
-
-
-def nominal(begin: Stamp) -> Month:
-    if begin.day >= 1:
-        raise MeiyuError(
-            "its forecasts begin on several days of the month, as a lagged system's members do, and it has lost"
-            " their nominal start. Add the GRIB file, or NetCDF that has indexing_time."
-        )
-    return Month.from_serial(begin.month)
-
-
-def _offsets(lead: netCDF4.Variable, begin: Stamp) -> list[tuple[int, int]]:
-    """(months after the start, length). A length of 0 marks a step that ends no month."""
-    values = np.ravel(numbers(lead)).astype(float)
-    units = attribute(lead, "units").lower().removesuffix("s")
-    if lead.name.lower() in ("forecastmonth", "leadtime_month"):
-        return [(int(value) - 1, 1) for value in values]
-    if units in _DAYS:
-        # cfgrib's steps end each month's mean, so they point at the first of the next.
-        start = np.datetime64(begin.month, "M")
-        ends = start.astype("datetime64[h]") + np.round(values * _DAYS[units] * 24).astype("timedelta64[h]")
-        months = ends.astype("datetime64[M]")
-        return [
-            (int((month - start).astype(int)) - 1, int(end == month and month > start))
-            for end, month in zip(ends, months, strict=True)
-        ]
-    # The IRI gives the centre of a window of `pointwidth` months.
-    width = float(attribute(lead, "pointwidth") or 0) or 1.0
-    if units == "month" and ((values - width / 2) % 1 == 0).all() and width % 1 == 0:
-        return [(int(value - width / 2), int(width)) for value in values]
-    if units in ("month", "") and width == 1 and values.min() == 0 and (values % 1 == 0).all():
-        return [(int(value), 1) for value in values]
-    raise MeiyuError(
-        f"its {lead.name} does not say whether the start month is lead 0 or lead 1."
-        " Name it forecastMonth and count the start month as 1."
-    )
