@@ -8,6 +8,8 @@ import pytest
 from rich.cells import cell_len
 from support.commands import meiyu, meiyu_json
 
+from meiyu.tui.views.words import chance
+
 VALUES = {"anomaly_pct", "anomaly_std", "mm", "normal_mm", "p_below", "p_normal", "p_above"}
 REGION = "central-china"
 
@@ -30,8 +32,8 @@ def test_forecast(demo):
     text = meiyu(*demo, "forecast", "--threshold", "-20%", "--points").text
     assert "2 of 3 systems" in text
     assert f"{REGION}: {region['anomaly_pct']:+.1f}%" in text
-    assert f"{region['p_below']:.0%} below normal" in text
-    assert f"More than -20%: {region['p_exceed']:.0%}" in text
+    assert f"{chance(region['p_below'])} below normal" in text
+    assert f"More than -20%: {chance(region['p_exceed'])}" in text
 
 
 @pytest.mark.parametrize(

@@ -29,25 +29,28 @@ class Watch:
         self._show, self._log, self._clock = show, log, clock
         self._shown_at = clock()
         self._shown: tuple[str, float | None] | None = None
-        self._pace_from: tuple[float, float, float] | None = None
-        self._done = 0.0
+        self._last = Step("", 0, 0)
+        self._marks: list[tuple[float, float]] = []
+        """The time and the work done, about once a second since this stage began."""
 
     def __call__(self, step: Step) -> None:
         now = self._clock()
+        if step.total != self._last.total or step.done < self._last.done:
+            self._marks = []
+        if not self._marks or now - self._marks[-1][0] >= 1:
+            self._marks.append((now, step.done))
+        self._last = step
         fraction = min(step.done / step.total, 1.0) if step.total > 0 else None
-        # The pace is measured from a stage's first step, so that resumed work is not taken for fast work.
-        if self._pace_from is None or step.total != self._pace_from[2] or step.done < self._done:
-            self._pace_from = now, step.done, step.total
-        self._done = step.done
-        if not self._due(now, step.label, fraction):
-            return
-        since, done, _ = self._pace_from
-        left = ""
-        if fraction is not None and fraction < 1 and step.done > done and now - since > 2:
-            pace = (now - since) / (step.done - done)
-            left = f", about {words.duration(pace * (step.total - step.done))} left"
-        self._shown_at, self._shown = now, (step.label, fraction)
-        self._show(step.label, fraction, left)
+        if self._due(now, step.label, fraction):
+            self._shown_at, self._shown = now, (step.label, fraction)
+            self._show(step.label, fraction, self._time_left(now, step))
+
+    def _time_left(self, now: float, step: Step) -> str:
+        # The pace is that of the later half, so that neither a slow start nor resumed work misleads.
+        since, done = self._marks[(len(self._marks) - 1) // 2]
+        if now - since < 1.5 or not done < step.done < step.total:
+            return ""
+        return f", about {words.duration((now - since) * (step.total - step.done) / (step.done - done))} left"
 
     def _due(self, now: float, label: str, fraction: float | None) -> bool:
         waited = now - self._shown_at

@@ -15,7 +15,7 @@ from rich.style import Style
 from ...cache.coasts import is_land
 from .layers import Box, near
 from .look import Look
-from .scales import Scale
+from .scales import GROUND, Scale
 
 Ink = Literal["coast", "mark", "line", "low", "region", "box", "cursor"]
 
@@ -30,7 +30,6 @@ _INKS: dict[Ink, tuple[int, int, str]] = {
     "cursor": (231, 16, "bold reverse"),
 }
 _SEA, _LAND = -1, -2
-_GROUND = {False: ["color(236)", "color(233)"], True: ["color(253)", "color(231)"]}
 _BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 # Each change of colour along a row costs about 25 bytes. A small map is drawn coarser until it has no
 # more than this many; a large one may have one for every other character.
@@ -108,7 +107,7 @@ class Canvas:
         for y, x in np.argwhere(codes).tolist():
             # Where glyphs carry the values, a line gives way to a strong one.
             strong = self.whole[y, x] >= 0 and abs(self.whole[y, x] - self.scale.neutral) > 1 + (
-                ink == "line"
+                ink != "coast"
             )
             if strong and self.look.colours < 256 and ink != "region":
                 continue
@@ -163,7 +162,7 @@ class Canvas:
         return [list(Segment.simplify(row(y))) for y in range(self.view.rows)]
 
     def _painted(self, y: int) -> Iterable[Segment]:
-        colours = self.scale.colours(self.look) + _GROUND[self.look.light]
+        colours = self.scale.colours(self.look) + GROUND[self.look.light]
         fore = back = None
         halves = zip(self.upper[y].tolist(), self.lower[y].tolist(), self.whole[y].tolist(), strict=True)
         for x, (upper, lower, whole) in enumerate(halves):

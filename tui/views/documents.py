@@ -43,6 +43,8 @@ def _plain(value: Any, grids: bool) -> Any:
         return str(value)
     if isinstance(value, BaseModel):
         return _result(value, grids)
+    if hasattr(value, "dims"):
+        return _labelled(value, grids)
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, tuple) and hasattr(value, "_asdict"):
@@ -52,8 +54,6 @@ def _plain(value: Any, grids: bool) -> Any:
         return {key: item for key, item in pairs if item is not _OMIT}
     if isinstance(value, list | tuple):
         return [_plain(item, grids) for item in value]
-    if hasattr(value, "dims"):
-        return _labelled(value, grids)
     return _plain(value.tolist(), grids)
 
 

@@ -66,13 +66,17 @@ def _columns(forecast: Forecast) -> list[Column]:
     ]
 
 
+def chance_cell(probability: float | None) -> Cell:
+    return number(probability)._replace(text=words.chance(probability))
+
+
 def skill_cell(correlation: float | None, skilful: bool) -> Cell:
     cell = number(correlation, "z.2f", "" if skilful else "dim")
     return cell if skilful else cell._replace(text=f"× {cell.text:>5}")
 
 
 def _cells(values: dict[str, Any]) -> list[Cell]:
-    chances = [number(values[name], ".0%") for name in _TERCILES]
+    chances = [chance_cell(values[name]) for name in _TERCILES]
     known = np.array([cell.value for cell in chances], float)
     if known.max() >= 0.4:
         likeliest = int(known.argmax())
@@ -83,7 +87,7 @@ def _cells(values: dict[str, Any]) -> list[Cell]:
         number(values["mm"], ".0f"),
         number(values["normal_mm"], ".0f"),
         *chances,
-        number(values.get("p_exceed"), ".0%"),
+        chance_cell(values.get("p_exceed")),
         anomaly(values["raw_pct"]),
         anomaly(values["observed_pct"]),
         skill_cell(values["correlation"], values["skilful"]),
@@ -243,8 +247,7 @@ def starts_page(
         heading(title, "\n".join(lines), cautions),
         starts_sheet(comparison),
         Gallery(start_maps(comparison)),
-        heading(f"From the newest start, {words.start_name(newest.case)}"),
-        regions_sheet(newest),
+        replace(regions_sheet(newest), title=f"Regions, from {words.start_name(newest.case)}"),
         Gallery([forecast_map(newest, field) for field in maps], least_width=60) if maps else None,
         points_sheet(newest) if points else None,
     )

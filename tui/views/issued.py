@@ -9,6 +9,7 @@ from rich.console import RenderableType
 
 from . import scales, words
 from .banner import banner, heading, stack
+from .forecast import chance_cell
 from .layers import Points, unbroken
 from .maps import Gallery, Map
 from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
@@ -37,7 +38,7 @@ def issued_sheet(issued: Issued) -> Sheet:
     rows = []
     for name, each in issued.regions.items():
         cells = [word(name), anomaly(each.anomaly_pct), number(each.mm, ".0f"), number(each.normal_mm, ".0f")]
-        cells += [number(chance, ".0%") for chance in (each.p_below, each.p_normal, each.p_above)]
+        cells += [chance_cell(chance) for chance in (each.p_below, each.p_normal, each.p_above)]
         rows.append(Row(name, cells, name == issued.case.region))
     return Sheet("As issued", columns, rows)
 
@@ -77,7 +78,7 @@ def outcomes_sheet(verification: Verification) -> Sheet:
     for name, each in verification.regions.items():
         cells = [word(name), anomaly(each.issued_pct), anomaly(each.observed_pct), _sign(each.right_sign)]
         cells += [number(each.issued_mm, ".0f"), number(each.observed_mm, ".0f"), word(each.tercile)]
-        rows.append(Row(name, [*cells, number(each.probability, ".0%")], name == verification.case.region))
+        rows.append(Row(name, [*cells, chance_cell(each.probability)], name == verification.case.region))
     return Sheet("Issued against observed", columns, rows, verification.notes)
 
 

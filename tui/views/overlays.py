@@ -9,7 +9,7 @@ import numpy as np
 
 from ...cache.coasts import coastlines
 from .canvas import Canvas, View
-from .layers import Arrows, Contours, Layer, Points
+from .layers import Arrows, Contours, Field, Layer, Points
 from .look import Look
 from .scales import Scale
 
@@ -57,7 +57,11 @@ def _stations(canvas: Canvas, points: Points) -> None:
 
 def _hatch(canvas: Canvas, layer: Layer, faint: np.ndarray) -> None:
     crossed = np.append(faint.ravel() & np.isfinite(layer.values.ravel()), False)
-    for y, x in np.argwhere(crossed[layer.nearest(*canvas.view.centres())]).tolist():
+    marked = crossed[layer.nearest(*canvas.view.centres())]
+    if isinstance(layer, Field):
+        # That a field is not significant where it is near zero goes without saying.
+        marked &= canvas.whole != canvas.scale.neutral
+    for y, x in np.argwhere(marked).tolist():
         if (x + 2 * y) % 4 == 0 and (x, y) not in canvas.glyphs:
             canvas.put(x, y, CROSS[canvas.look.ascii], "mark")
 

@@ -12,10 +12,12 @@ Palette = Literal["rain", "signed", "heat", "amount", "mask"]
 _COLOURS: dict[Palette, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "rain": ((222, 214, 172, 94, 240, 23, 30, 44, 123), (94, 130, 179, 223, 255, 152, 73, 30, 23)),
     "signed": ((153, 75, 32, 24, 237, 95, 131, 209, 223), (25, 68, 111, 189, 255, 224, 217, 167, 124)),
-    "heat": ((236, 53, 90, 126, 168, 209, 222), (253, 230, 222, 215, 203, 161, 89)),
+    "heat": ((240, 53, 90, 126, 168, 209, 222), (255, 230, 222, 215, 203, 161, 89)),
     "amount": ((238, 23, 30, 37, 44, 87, 195), (255, 195, 152, 116, 73, 30, 23)),
-    "mask": ((236, 168), (253, 203)),
+    "mask": ((240, 168), (255, 203)),
 }
+# Land and sea, where there is no value.
+GROUND = (["color(236)", "color(233)"], ["color(253)", "color(231)"])
 _SIXTEEN: dict[Palette, tuple[str, ...]] = {
     "rain": ("reverse yellow",) * 2 + ("yellow",) * 2 + ("default",) + ("cyan",) * 4,
     "signed": ("reverse cyan",) * 2 + ("cyan",) * 2 + ("default",) + ("red",) * 4,
@@ -45,7 +47,8 @@ class Scale(NamedTuple):
 
     def colours(self, look: Look) -> list[str]:
         if look.colours == 256:
-            return [f"color({number})" for number in _COLOURS[self.palette][look.light]]
+            lowest, *others = (f"color({number})" for number in _COLOURS[self.palette][look.light])
+            return [GROUND[look.light][0] if self.see_through else lowest, *others]
         return list(_SIXTEEN[self.palette]) if look.colours else ["default"] * (len(self.edges) + 1)
 
     def glyphs(self, look: Look) -> str:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from ...engine.results.case import Outline
     from ...engine.results.whatif import WhatIf
 
-_CAVEAT = "This shows what the model leans on. Edited inputs need not be weather that could happen."
 _CHANGE_COLUMNS = [
     Column("Before %"),
     Column("After %"),
@@ -48,7 +47,7 @@ def _change(whatif: WhatIf, region: str) -> list[Cell]:
     ]
     for old, new in ((before.p_below, after.p_below), (before.p_above, after.p_above)):
         cells.append(
-            number(None) if new is None else Cell(new, f"{words.chance(old)} → {words.chance(new):>3}")
+            number(None) if new is None else Cell(new, f"{words.chance(old)} → {words.chance(new):>4}")
         )
     return cells
 
@@ -58,9 +57,7 @@ def changes_sheet(whatif: WhatIf) -> Sheet:
         Row(name, [word(name), *_change(whatif, name)], name == whatif.case.region)
         for name in whatif.before.regions
     ]
-    return Sheet(
-        "Regions", [Column("Region", numeric=False), *_CHANGE_COLUMNS], rows, [*whatif.notes, _CAVEAT]
-    ).filled()
+    return Sheet("Regions", [Column("Region", numeric=False), *_CHANGE_COLUMNS], rows, whatif.notes).filled()
 
 
 def change_map(whatif: WhatIf) -> Map:
@@ -102,7 +99,7 @@ def in_turn_page(several: list[WhatIf]) -> RenderableType:
     case = several[0].case
     ordered = sorted(several, key=lambda each: -abs(each.region_change_pct[case.region] or 0))
     rows = [Row(str(each.edits[0]), [word(each.edits[0]), *_change(each, case.region)]) for each in ordered]
-    notes = [_CAVEAT, "Make edits of your own with --zero, --scale and --swap."]
+    notes = [*several[0].notes, "Make edits of your own with --zero, --scale and --swap."]
     sheet = Sheet(
         f"{case.region}, one edit at a time", [Column("Edit", numeric=False), *_CHANGE_COLUMNS], rows, notes
     )

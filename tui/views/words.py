@@ -46,7 +46,8 @@ def pct(value: float | None) -> str:
 
 
 def chance(probability: float | None) -> str:
-    return figure(probability, ".0%")
+    """Rounding never makes a certainty."""
+    return {"100%": ">99%", "0%": "<1%"}.get(text := figure(probability, ".0%"), text)
 
 
 def count(number: int, noun: str) -> str:
