@@ -40,7 +40,8 @@ def find_account() -> Account:
     if origin is None:
         raise MeiyuError(
             "No key to the Climate Data Store was found. Put the two lines from your profile page at"
-            " cds.climate.copernicus.eu in ~/.cdsapirc, or set CDSAPI_KEY. For NOAA's data alone, add --no-account."
+            " cds.climate.copernicus.eu in ~/.cdsapirc, or set CDSAPI_KEY. For NOAA's data alone, add"
+            " --no-account."
         )
     key = places[origin]["key"]
     url = next((place["url"] for place in places.values() if place.get("url")), DEFAULT_URL).rstrip("/")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..months import Month
-from ..store.holdings import Holding
 from ..workspace import Workspace
 from .forecasts import Offered
 from .orders import ERA5, MONSOON_FIELDS, area, is_global, is_offered, orders_for
@@ -33,7 +32,7 @@ def plan(workspace: Workspace, wishes: Wishes, offered: Offered, today: Month) -
     first = Month(max(min(_FIRST_YEAR, settings.climatology[0]), _EARLIEST_YEAR), 1)
     newest = cache(lambda dataset: _newest_month(dataset, offered, today))
 
-    groups: dict[tuple[tuple[Month, ...], tuple[float, ...] | None, bool], list[str]] = {}
+    groups: dict[tuple[tuple[Month, ...], bool, bool], list[str]] = {}
     for variable in sorted(filter(is_offered, wanted - elsewhere)):
         if (last := newest(ERA5.dataset(variable))) is None:
             continue
@@ -45,10 +44,10 @@ def plan(workspace: Workspace, wishes: Wishes, offered: Offered, today: Month) -
         since = min(first, holding.months[0]) if holding and widen else first
         months = [Month.from_serial(serial) for serial in range(since.serial, last.serial + 1)]
         if lacking := tuple(month for month in months if month not in kept):
-            box = None if variable in monsoon else _box(holding, workspace)
-            groups.setdefault((lacking, box and tuple(box), widen or wishes.refresh), []).append(variable)
+            whole = variable in monsoon or bool(holding and is_global(holding))
+            groups.setdefault((lacking, whole, widen or wishes.refresh), []).append(variable)
 
-    for (months, box, replace), variables in groups.items():
+    for (months, whole, replace), variables in groups.items():
         by_year: dict[str, tuple[str, ...]] = {}
         for month in months:
             by_year[str(month.year)] = (*by_year.get(str(month.year), ()), f"{month.month:02d}")
@@ -56,14 +55,11 @@ def plan(workspace: Workspace, wishes: Wishes, offered: Offered, today: Month) -
         for its_months in dict.fromkeys(by_year.values()):
             years = [year for year in by_year if by_year[year] == its_months]
             keys = {"year": years, "month": list(its_months), "time": ["00:00"]}
-            orders += orders_for(ERA5, variables, keys, box and list(box))
-        period = span(by_year) if len(months) > 12 else " to ".join(map(str, sorted({months[0], months[-1]})))
+            orders += orders_for(ERA5, variables, keys, None if whole else area(settings.domain))
+        period = (
+            span(by_year) if len(months) > 12 else " to ".join(map(str, sorted({min(months), max(months)})))
+        )
         yield Task("reanalysis", SOURCE, period, tuple(variables), orders, replace=replace)
-
-
-def _box(holding: Holding | None, workspace: Workspace) -> list[float] | None:
-    """New months cover what the cached ones do."""
-    return None if holding and is_global(holding) else area(workspace.settings.domain)
 
 
 def _newest_month(dataset: str, offered: Offered, today: Month) -> Month | None:

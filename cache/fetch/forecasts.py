@@ -16,6 +16,7 @@ Offered = Callable[[str, dict[str, Any]], dict[str, list[str]]]
 
 COMMON_HINDCASTS = range(1993, 2017)
 _LEADS = tuple("123456")
+_GLOBAL = ("tp", *MONSOON_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def plan(
                 f"Forecasts from {start} end in {start.plus(len(_LEADS) - 1)}, short of {season}."
             )
         for index, (centre, version) in enumerate(chosen(wishes.systems)):
-            # The monsoon reads one system, and global fields of them all would be some 30 GB a start.
+            # The monsoon reads one system, and global fields of them all would fill a quota.
             run = _find_run(
                 workspace, centre, version, start, wishes.monsoon and index == 0, offered, fetched
             )
@@ -113,18 +114,19 @@ def _tasks(workspace: Workspace, run: _Run, years: set[int], members: int, refre
     groups: dict[tuple[tuple[str, ...], bool, bool], list[str]] = {}
     for year in sorted(years):
         start = Month(year, run.month)
-        has = {name: held[start, name] for name in run.variables if (start, name) in held}
-        needed = set(season.months(season.year_after(start))) & {
-            start.plus(int(lead) - 1) for lead in run.leads
-        }
-        wide = list(map(is_global, has.values()))
-        # A start is kept on one grid, so widening it means getting all of it again.
-        again = refresh or (run.whole and not all(wide))
-        lacking = tuple(
-            name for name in run.variables if again or name not in has or needed - set(has[name].months)
-        )
-        if lacking:
-            groups.setdefault((lacking, again and bool(has), run.whole or any(wide)), []).append(str(year))
+        needed = set(season.months(season.year_after(start)))
+        needed &= {start.plus(int(lead) - 1) for lead in run.leads}
+        lacking: dict[bool, list[str]] = {}
+        replace = refresh
+        for name in run.variables:
+            holding = held.get((start, name))
+            whole = (run.whole and name in _GLOBAL) or bool(holding and is_global(holding))
+            widen = bool(holding and whole and not is_global(holding))
+            if refresh or widen or not holding or needed - set(holding.months):
+                lacking.setdefault(whole, []).append(name)
+                replace |= widen
+        for whole, names in lacking.items():
+            groups.setdefault((tuple(names), replace, whole), []).append(str(year))
     for (variables, replace, whole), group in groups.items():
         keys = {"originating_centre": run.centre.name, "system": run.version, "year": group}
         keys |= {"month": [f"{run.month:02d}"], "leadtime_month": list(run.leads)}

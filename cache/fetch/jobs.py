@@ -88,8 +88,8 @@ class Jobs:
             self._journal.forget([order.name])
             if status == "rejected":
                 raise Unavailable(
-                    f"The Climate Data Store rejected the job for {label}, as it does when your queue is full:"
-                    f" {reason} Run fetch again when your other requests have finished."
+                    f"The Climate Data Store rejected the job for {label}, as it does when your queue is"
+                    f" full: {reason} Run fetch again when your other requests have finished."
                 )
             raise MeiyuError(f"its job was {status} at the Climate Data Store. Run fetch to ask again.")
         url, job.size = self._service.result(job_id, order.dataset)

@@ -67,7 +67,7 @@ def link_name(source: str, url: str) -> str:
 def plan(
     workspace: Workspace, wishes: Wishes, journal: Journal, today: Month, notes: list[str]
 ) -> Iterator[Task]:
-    """What nobody holds, and newer months of what an earlier fetch got. The user's own data stay as they are."""
+    """What nobody holds, and newer months of what an earlier fetch got. The user's own data are left be."""
     holdings = [
         holding for role in ("reanalysis", "observed", "index") for holding in workspace.holdings(role)
     ]

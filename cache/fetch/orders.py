@@ -91,7 +91,7 @@ def orders_for(
         groups.setdefault((dataset, tuple(its_levels)), []).append(name)
 
     north, west, south, east = box or (90, 0, -90, 360)
-    degrees = keys.get("grid", [product.degrees])[0]
+    degrees = product.degrees
     # Two bytes a value and a header, as GRIB packs them.
     field_size = int(2 * ((north - south) / degrees + 1) * ((east - west) / degrees + 1)) + 150
     orders = []

@@ -44,7 +44,7 @@ def fetch(
         raise MeiyuError("This workspace is synthetic. For real data, make a new one with `meiyu init DIR`.")
     wishes = Wishes(
         tuple(dict.fromkeys(starts)) or (today,),
-        (systems and tuple(systems)) or None,
+        tuple(systems) if systems else None,
         refresh,
         monsoon,
         account,
@@ -156,8 +156,8 @@ def _get_link(
                 modified = download(link.url, path, f"{label}: downloading", progress, since=since)
             except requests.HTTPError as error:
                 raise MeiyuError(
-                    f"{link.url} gives HTTP {status_of(error)}. If NOAA has moved the file, download it by hand"
-                    " and use `meiyu add`."
+                    f"{link.url} gives HTTP {status_of(error)}. If NOAA has moved the file, download it"
+                    " by hand and use `meiyu add`."
                 ) from None
             task.state = "unchanged"
             if modified is not None:

@@ -49,11 +49,11 @@ class Service:
             ) from None
         self.account, self._notes, self._progress = account, notes, progress
         self._processes: dict[str, Any] = {}
+        self._remotes: dict[str, Any] = {}
         with warnings.catch_warnings(action="ignore"):  # It warns if the notices cannot be had.
             # Left to itself, it retries for 17 hours and repeats a submission that may have arrived.
-            self._client = Client(
-                account.url, account.key, timeout=TIMEOUT, maximum_tries=1, log_callback=self._notice
-            )
+            options: dict[str, Any] = {"maximum_tries": 1, "log_callback": self._notice}
+            self._client = Client(account.url, account.key, timeout=TIMEOUT, **options)
 
     def _notice(self, level: int, message: str) -> None:
         note = f"The Climate Data Store says: {self._plain(message)}"
@@ -73,7 +73,7 @@ class Service:
                 raise Unavailable(self._wrong_address) from None
 
         try:
-            return patiently(checked, self.account.url, self._progress)
+            return patiently(checked, self.account.url, self._progress, reached=bool(self._processes))
         except requests.HTTPError as error:
             raise self._refusal(error, dataset) from None
 
@@ -149,7 +149,9 @@ class Service:
         return None
 
     def status(self, job: str, dataset: str) -> str:
-        return self._call(lambda: str(self._client._retrieve_api.get_job(job).json["status"]), dataset)
+        if job not in self._remotes:
+            self._remotes[job] = self._call(lambda: self._client.get_remote(job), dataset)
+        return self._call(lambda: self._remotes[job].status, dataset)
 
     def result(self, job: str, dataset: str) -> tuple[str, int]:
         """Where a finished job's file is, and its size."""

@@ -35,8 +35,8 @@ def chosen(names: Sequence[str] | None) -> list[tuple[Centre, str | None]]:
         match = re.fullmatch(r"([a-z_-]+?)(?:-?([0-9]+))?", name)
         if not match or not (centre := CENTRES.get(match[1].replace("-", "_"))):
             raise UsageError(
-                f"'{name}' is not a system. Name a centre ({', '.join(CENTRES)}), or one of its versions, such"
-                " as ecmwf-51."
+                f"'{name}' is not a system. Name a centre ({', '.join(CENTRES)}), or one of its versions,"
+                " such as ecmwf-51."
             )
         found.append((centre, match[2]))
     return found

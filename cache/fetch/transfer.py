@@ -27,15 +27,20 @@ class Unavailable(MeiyuError):
 
 def wait(seconds: float, label: str, progress: Progress) -> None:
     end = time.monotonic() + seconds
-    while (left := end - time.monotonic()) > 0:
+    while True:
         progress(Step(label, 0, 1))
+        if (left := end - time.monotonic()) <= 0:
+            return
         time.sleep(min(left, 0.2))
 
 
-def patiently(call: Callable[[], T], url: str, progress: Progress) -> T:
-    """Tries again after a lost connection, a server's fault or a rate limit, but never after a refusal."""
+def patiently(call: Callable[[], T], url: str, progress: Progress, reached: bool) -> T:
+    """Tries again after a lost connection, a server's fault or a rate limit, but never after a refusal.
+
+    A service that was never `reached` gets fewer tries, since the machine is most likely offline.
+    """
     host = urlsplit(url).hostname
-    pauses = iter(PAUSES)
+    pauses = iter(PAUSES if reached else PAUSES[:2])
     while True:
         pause = next(pauses, None)
         try:
@@ -119,4 +124,4 @@ def download(
             raise requests.ConnectionError
         return reply.headers.get("Last-Modified", "")
 
-    return patiently(attempt, url, progress)
+    return patiently(attempt, url, progress, reached=size is not None)

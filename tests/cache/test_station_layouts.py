@@ -33,7 +33,8 @@ SAME = {
     "decimal commas": LONG.replace(",", ";").replace(".", ","),
     "european thousands": LONG.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
     "thousands": LONG.replace("1234.5", '"1,234.5"'),
-    "title and footer": f"Monthly rain, by station and year\n\n{LONG}\n,,,,,\nSource: gauges, 2020\nTotal,,,,,1247\n",
+    "title and footer": f"Monthly rain, by station and year\n\n{LONG}\n,,,,,\n"
+    "Source: gauges, 2020\nTotal,,,,,1247\n",
     "spare cells": LONG.replace("\n", ",,\n"),
     "joined files": LONG + LONG,
     "comments": LONG.replace("\n", "\n# checked, 1, 2, 3, 4, 5, 6\n", 1),
@@ -47,6 +48,7 @@ SAME = {
     "numbered rows": "id,station,lat,lon,year,month,rain\n"
     + "".join(f"{number},{line}\n" for number, line in enumerate(BODY.splitlines())),
     "exponents": LONG.replace("30.5", "3.05E+01").replace("1234.5", "1.2345E+03"),
+    "flags": LONG.replace("\n", ",0\n").replace("precip_mm,0", "precip_mm,code"),
     "iso": dated("1981-01", "1981-02"),
     "compact": dated("198101", "198102"),
     "stamped first": dated("1981-01-01 00:00:00", "1981-02-01 00:00:00"),
@@ -59,7 +61,8 @@ SAME = {
     "chinese months across": "站号,纬度,经度,年份,1月,2月,全年\n"
     "00123,30.5,110.25,1981,12.5,微量,12.5\n54511,39.8,-116.5,1981,1234.5,32766,0\n",
     "dates across": "station,lat,lon,1981-01,1981-02\n00123,30.5,110.25,12.5,0\n54511,39.8,-116.5,1234.5,\n",
-    "stations across": "date,00123,54511\nlon,110.25,-116.5\nlat,30.5,39.8\n198101,12.5,1234.5\n198102,0,-99\n",
+    "stations across": "date,00123,54511\nlon,110.25,-116.5\nlat,30.5,39.8\n"
+    "198101,12.5,1234.5\n198102,0,-99\n",
     "climate data tool": "ID,00123,54511\nLON,110.25,-116.5\nLAT,30.5,39.8\nMONTHLY/ELEV,10,20\n"
     "198101,12.5,1234.5\n198102,0,-99\n",
     "elements": "station,lat,lon,year,month,element,value\n"
@@ -91,7 +94,9 @@ def test_a_title_or_a_row_below_the_header_gives_the_unit(tmp_path):
     bare = LONG.replace("precip_mm", "rain")
     assert pieces(tmp_path, f"单位：0.1毫米\n{bare}")[0].units == "0.1mm"
     assert pieces(tmp_path, bare.replace("\n", "\n,deg,deg,,,cm\n", 1))[0].units == "cm"
-    assert pieces(tmp_path, f"Rain in Sichuan, elevation (m)\n{bare}")[0].units == "mm"
+    assert pieces(tmp_path, f"Monthly totals in inches\n{bare}")[0].units == "inch"
+    for title in ("Rain in Sichuan, elevation (m)", "Gauge: CM-12", "Basin CM"):
+        assert pieces(tmp_path, f"{title}\n{bare}")[0].units == "mm"
 
 
 @pytest.mark.parametrize("ids", [("00123", "54511"), ("123", "54511"), ("alpha", "Beta")])
@@ -144,6 +149,18 @@ def test_days_as_columns(tmp_path, filler):
     header = "station,lat,lon,year,month," + ",".join(f"d{day}" for day in range(1, 32))
     [piece] = pieces(tmp_path, f"{header}\na,30,110,2001,2{',1' * 28}{f',{filler}' * 3}\n")
     assert rain(piece) == {("a", "2001-02"): 28}
+
+
+def test_days_down_and_months_across(tmp_path):
+    days = "".join(f"a,2001,{day},1,{2 if day <= 28 else ''}\n" for day in range(1, 32))
+    [piece] = pieces(tmp_path, f"station,year,day,Jan,Feb\n{days}")
+    assert rain(piece) == {("a", "2001-01"): 31, ("a", "2001-02"): 56}
+
+
+def test_cma_marks_survive_a_trip_through_a_spreadsheet(tmp_path):
+    days = _days("%F", last=31).replace("01,2", "01,31012").replace("02,2", "02,32700")
+    [piece] = pieces(tmp_path, f"站号,纬度,经度,日期,20-20时降水量(0.1mm)\n{days}")
+    assert rain(piece) == {("a", "2000-01"): 29 * 2 + 12}
 
 
 def _workbook(sheets, id_format=None, merged=()):

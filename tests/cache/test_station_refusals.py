@@ -45,8 +45,9 @@ REFUSED = {
     "names the station": "year,month,rain\n1981,1,25\n",
     "no column for the month": "station,year,rain\na,1981,25\n",
     "'Fév' among the months": "station,year,Jan,Fév,Mar\na,1981,1,2,3\n",
+    "across the new year": "station,year,Nov,Dec,Jan\na,1981,1,2,3\n",
     "--stations": "station,lat,lon\na,30,110\n",
-    "damaged or locked workbook": b"PK\x03\x04 cut short",
+    "cannot be read as a workbook": b"PK\x03\x04 cut short",
 }
 
 

@@ -32,7 +32,8 @@ cpt:S=1983-11-01T00:00, cpt:T=1983-12/1984-02
 35.0\t5\t6
 34.0\t7\t8
 """
-STATIONS = f"""{TOP}cpt:field=prcp, cpt:nrow=2, cpt:ncol=2, cpt:row=T, cpt:col=station, cpt:units=mm, cpt:missing=-1
+STATIONS = f"""{TOP}cpt:field=prcp, cpt:nrow=2, cpt:ncol=2, cpt:row=T, cpt:col=station, \
+cpt:units=mm, cpt:missing=-1
 \t007\tB
 cpt:Name\tPORT HOPE,ON\tFORT ERIE
 cpt:X\t-78.5\t-78

@@ -33,7 +33,7 @@ def test_cpt_stations(tmp_path, real_data):
 
 def test_cpt_totals_labelled_as_rates_are_refused_until_the_unit_is_given(tmp_path, real_data):
     workspace, path = new(tmp_path, (15, 35, 80, 100)), real_data / "formats/cpt_grid_cross_year.tsv"
-    with pytest.raises(MeiyuError, match="impossible.*--units"):
+    with pytest.raises(MeiyuError, match=r"impossible.*--units"):
         workspace.add(path, "forecast")
     workspace.add(path, "forecast", units="mm")
     value = season(workspace, "forecast", "DJF", 1983, at=(25, 90), start=Month(1982, 11))

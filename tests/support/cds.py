@@ -139,7 +139,7 @@ class Handler(BaseHTTPRequestHandler):
         store.jobs[job] = {
             "dataset": dataset,
             "request": request,
-            "states": ["accepted", "running", ending],
+            "states": ["accepted", "accepted", "running", ending],
             "reason": reason,
             "revision": store.revision,
             "created": datetime.datetime.now(datetime.UTC).replace(tzinfo=None).isoformat(),

@@ -35,7 +35,7 @@ def read_cma(path: Path, listing: Places, request: Request) -> Iterator[Piece]:
     _refuse(lines, (day < 1) | (day > 31), "no real day")
     rain = _tenths(total)
     rain[np.isin(flag, _FLAGS_OF_NO_VALUE)] = np.nan
-    _refuse(lines, (rain < 0) | (rain >= 30000), "a daily total that is neither rain nor a known code")
+    _refuse(lines, (rain < 0) | (rain > 32700), "a daily total that is neither rain nor a known code")
 
     months = (year - 1970) * 12 + month - 1
     numbers, codes = np.unique(station, return_inverse=True)
@@ -73,9 +73,6 @@ def _check_is_rain(name: str, afternoon: np.ndarray, total: np.ndarray) -> None:
 
 def _tenths(coded: np.ndarray) -> np.ndarray:
     rain = coded.astype(float)
-    # 30xxx is snow, 31xxx rain with snow, and 32xxx fog, dew or frost. The exact codes overrule these.
-    marked = (coded >= 30000) & (coded < 33000)
-    rain[marked] %= 1000
     rain[coded == 32700] = 0
     rain[np.isin(coded, (32766, 32744))] = np.nan
     return rain

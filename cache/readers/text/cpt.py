@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import MeiyuError
 from ...months import Month
+from ...seasonal import days_in
 from ...variables import identify, on_levels
 from ..piece import Grid, Piece, Request
 from .dates import date_of
@@ -17,7 +18,7 @@ from .numbers import LARGEST, MISSING_CODES, degrees
 from .places import Places
 from .stations import monthly_rain
 from .table import listed, quoted
-from .totals import Totals, days_in
+from .totals import Totals
 
 _TAG = re.compile(r"(?:cpt|cf):(\w+) *= *(.*?)(?=[,\s]*(?:cpt|cf):\w+ *=|[,\s]*$)")
 _PERIOD = re.compile(

@@ -1,12 +1,12 @@
 """Text files: decoding, and tables whose cells a separator divides."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ _LONGEST_LINE = 2_000_000
 
 
 @contextmanager
-def opened(path: Path, request: Request) -> Iterator[io.TextIOWrapper]:
+def opened(path: Path, request: Request) -> Iterator[TextIO]:
     encoding = request.encoding or "utf-8-sig"
     try:
         file = path.open(encoding=encoding)
@@ -130,7 +130,7 @@ def _block(chunk: pd.DataFrame, skip: int, width: int, separator: str) -> Block:
     if separator == SPACES and "" in columns[width - 1].texts:
         # With nothing but spaces between cells, there is no telling which one was left out.
         uneven |= ~columns[width - 1].each(bool) & columns[0].each(bool)
-    for row in np.flatnonzero(uneven):
+    for row in np.flatnonzero(uneven).tolist():
         cells = block.row(row)
         count = max(index for index, cell in enumerate(cells) if cell) + 1
         numbers = sum(bool(re.match(r"[-+]?[0-9]", cell)) for cell in cells)

@@ -34,7 +34,8 @@ _UNIT = re.compile(
     r"(?<![a-z0-9.])(?P<tenths>0[.,]1[ _]*|1/10[ _]*|tenths?[ _]*(?:of[ _]*)?(?:a[ _])?)?"
     r"(?:(?P<mm>mm|millimet(?:er|re)s?|毫米)|(?P<cm>cm|厘米)"
     r"|(?P<inch>inch(?:es)?|英寸|in(?=[)\]]|$))|(?P<m>m(?=[)\]]|$)))"
-    r"(?P<rate>[ _]*(?:/|per)?[ _]*(?:day|d|天|日)(?:\^?-1)?)?(?:[ _]*(?:/|per)[ _]*(?:month|mon|月))?(?![a-z/])"
+    r"(?P<rate>[ _]*(?:/|per)?[ _]*(?:day|d|天|日)(?:\^?-1)?)?"
+    r"(?:[ _]*(?:/|per)[ _]*(?:month|mon|月))?(?![a-z/])"
 )
 _SUMMARIES = re.compile(
     r"(grand|sub|annual)?(totals?|sum|mean|average|avg|normal|m(ax|in)(imum)?)|合计|总计|小计|(多年)?平均值?"
@@ -74,6 +75,17 @@ def unit_in(text: str) -> str | None:
         return None
     unit = next(name for name in ("mm", "cm", "inch", "m") if match[name])
     return ("0.1" if match["tenths"] else "") + unit + ("/day" if match["rate"] else "")
+
+
+def unit_in_title(title: str) -> str | None:
+    """In prose, only what is plainly given as the unit. Metres there are the station's height."""
+    for lead in re.finditer(
+        r"(?:\bunits?|单位|\bin|[(\[,:]|rain(?:fall)?|precipitation)[ :=]*", text := plain(title)
+    ):
+        match = _UNIT.match(text, lead.end())
+        if match and not match["m"] and not re.match(r"[-.][a-z0-9]", text[match.end() :]):
+            return unit_in(match[0])
+    return None
 
 
 def is_summary(text: str) -> bool:

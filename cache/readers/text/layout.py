@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ...errors import MeiyuError
 from ..piece import Request
@@ -58,9 +59,10 @@ def find_keys(table: Table) -> dict[str, int]:
     if "month" in keys and not keys.keys() & {"year", "date"} and _holds_dates(table, keys["month"]):
         keys["date"] = keys.pop("month")
     if "code" in keys and (named := keys.get("station", keys.get("name"))) is not None:
-        codes, names = ({row[index] for row in table.sample} for index in (keys["code"], named))
-        if len(codes) > 1.5 * len(names):  # It only numbers the rows.
-            del keys["code"]
+        pairs = {(row[keys["code"]], row[named]) for row in table.sample}
+        codes, names = ({pair[side] for pair in pairs} for side in (0, 1))
+        if keys["code"] > named + 1 or len(pairs) > len(codes) or len(codes) > 1.5 * len(names):
+            del keys["code"]  # It flags the values, or only numbers the rows.
     ranked = [keys.pop(role) for role in ("id", "code", "station") if role in keys]
     if "name" in keys or ranked:
         keys["id"] = ranked[0] if ranked else keys["name"]
@@ -106,10 +108,10 @@ def periods_across(table: Table, keys: dict[str, int]) -> list[Values]:
     """The columns of a table that has one for each day, month, year or date."""
     headings = {i: text for i, text in enumerate(table.header) if text and i not in keys.values()}
     timed = keys.keys() & {"date", "year", "month", "day"}
-    if timed == {"year"}:
+    if timed in ({"year"}, {"year", "day"}):
         found = [Values(i, month=dates.month_of(_bare(text))) for i, text in headings.items()]
         found = [values for values in found if values.month]
-    elif timed == {"month"} or timed == {"month", "day"}:
+    elif timed in ({"month"}, {"month", "day"}):
         found = [Values(i, year=year) for i, text in headings.items() if (year := dates.year_of(text))]
     elif not timed:
         order = dates.find_order([headings.values()])
@@ -121,7 +123,7 @@ def periods_across(table: Table, keys: dict[str, int]) -> list[Values]:
         found = found if len(found) >= 28 else []
     else:
         found = []
-    _check_none_lost(table, found)
+    _check_months(table, found)
     return found
 
 
@@ -133,9 +135,14 @@ def _bare(heading: str) -> str:
     return re.sub(r"^(month|mon|day|value|val|precip|prcp|rain|[mdpx])(?=[0-9])", "", text)
 
 
-def _check_none_lost(table: Table, found: list[Values]) -> None:
-    """Refuses months of which only some were understood, as happens with another language's names."""
+def _check_months(table: Table, found: list[Values]) -> None:
+    """Refuses a water year, and months of which only some were understood, as in another language."""
     months = {values.month for values in found if values.year is None and values.month}
+    in_order = [values.month for values in found if values.year is None]
+    if (12, 1) in pairwise(in_order):
+        raise MeiyuError(
+            "its months run across the new year, so their years are unclear. Give calendar years."
+        )
     if months and len(months) < 12:
         taken = {values.index for values in found}
         span = range(min(taken), max(taken))

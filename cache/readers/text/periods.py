@@ -61,7 +61,7 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
         if "id" in keys:
             unread["id"] = block.columns[keys["id"]].each(_is_no_station)
         keep = ~np.any(list(unread.values()), axis=0)
-        for row in np.flatnonzero(~keep & _has_digits(block, values, keep)):
+        for row in np.flatnonzero(~keep & _has_digits(block, values, keep)).tolist():
             if not _is_aside(block.row(row), table, keys):
                 role = next(role for role, rows in unread.items() if rows[row])
                 raise block.refusal(row, keys[role], _ADVICE[role])

@@ -7,14 +7,15 @@ from contextlib import contextmanager
 import numpy as np
 
 from ...errors import MeiyuError
+from ...seasonal import days_in
 from ..piece import Piece, Request
-from .headers import role_of, unit_in
+from .headers import role_of, unit_in, unit_in_title
 from .layout import Values, find_keys, find_values
 from .numbers import Numbers
 from .periods import Rows, dated_rows
 from .places import Places, station_id
 from .table import Table, listed, quoted
-from .totals import Totals, days_in
+from .totals import Totals
 
 # Missing codes in some archives, yet possible amounts of rain.
 _DOUBTFUL_CODES = (99.99, 888.8, 999, 999.9, 3270, 3276.6, 8888, 9999)
@@ -44,6 +45,8 @@ def read_stations(tables: list[Table], listing: Places, request: Request) -> Ite
             units |= _gather(table, keys, values, totals, places, listing, request)
     if len(units) > 1 and not request.units:
         raise MeiyuError(f"it names several units: {listed(sorted(units))}. Keep to one.")
+    if not units and not request.units:
+        request.notes.append("The table names no unit, so its rain is read as millimetres.")
     yield monthly_rain(totals, places, listing, units.pop() if units else "mm", request)
 
 
@@ -120,9 +123,7 @@ def _stated_units(table: Table, values: list[Values]) -> set[str]:
     for texts in (headings, below):
         if units := set(filter(None, map(unit_in, texts))):
             return units
-    # Metres in a title are the station's height, and MM is part of a date.
-    title = re.sub(r"(?i)(yyyy|dd)\W?mm|mm\W(dd|yyyy)|\(m\)|\bm$", "", table.title)
-    return set(filter(None, [unit_in(title)]))
+    return set(filter(None, [unit_in_title(table.title)]))
 
 
 def _rain_only(rows: Rows, keys: dict[str, int], request: Request) -> Rows:
@@ -140,6 +141,9 @@ def monthly_rain(totals: Totals, places: Places, listing: Places, units: str, re
         raise MeiyuError("it has no rows of rain.")
     daily = totals.is_daily
     units = (unit_in(request.units) or request.units) if request.units else units
+    if daily and units == "0.1mm":
+        # CMA's marks, which no day's rain reaches: 30xxx is snow, 31xxx sleet, 32xxx fog, dew or frost.
+        totals.values[(totals.values >= 30000) & (totals.values < 32700)] %= 1000
     _check_largest(totals, units.removesuffix("/day") if daily else None, request)
     months, rain, cells, partial = totals.monthly(daily)
     if partial and np.isnan(rain).all():
@@ -162,7 +166,7 @@ def _check_largest(totals: Totals, daily_units: str | None, request: Request) ->
     advice = f"If it means missing, add --missing {largest:g}."
     if largest > _WETTEST_DAY.get(daily_units or "", np.inf):
         raise MeiyuError(f"{largest:g} {daily_units} is more than has ever fallen in a day. {advice}")
-    if not request.missing and largest in np.float32(_DOUBTFUL_CODES):
+    if not request.missing and largest in np.array(_DOUBTFUL_CODES, np.float32):
         runner_up = np.fmax.reduce(values, axis=None, where=values < largest, initial=0)
         if (values == largest).sum() > 2 or runner_up < 0.7 * largest:
             raise MeiyuError(f"{largest:g} looks like a code. {advice} If it is rain, add --missing none.")

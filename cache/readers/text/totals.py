@@ -8,16 +8,12 @@ import pandas as pd
 
 from ...errors import MeiyuError
 from ...months import Month
+from ...seasonal import days_in
 from .table import quoted
 
 # Some 20,000 stations with a century of days.
 _MOST_VALUES = 750_000_000
 _UNSEEN = np.float32(-np.inf)
-
-
-def days_in(months: np.ndarray) -> np.ndarray:
-    firsts = months.astype("datetime64[M]")
-    return ((firsts + 1).astype("datetime64[D]") - firsts.astype("datetime64[D]")).astype(int)
 
 
 class Monthly(NamedTuple):
@@ -42,8 +38,8 @@ class Totals:
     def number(self, ids: Sequence[str], codes: np.ndarray) -> np.ndarray:
         """Our numbers for the stations `ids[codes]`."""
         numbers = np.zeros(len(ids), np.intp)
-        for code in pd.unique(codes):
-            numbers[code] = self.stations.setdefault(ids[code], len(self.stations))
+        for code in pd.unique(codes).tolist():
+            numbers[code] = self.stations.setdefault(ids[int(code)], len(self.stations))
         return numbers[codes]
 
     def put(

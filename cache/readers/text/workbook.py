@@ -77,7 +77,7 @@ def _sheets(path: Path, request: Request) -> list[_Sheet]:
             names = [request.sheet]
         return [_sheet(book, name, merged="content.xml" not in members) for name in names]
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise MeiyuError(f"it is a damaged or locked workbook ({error}). Save it again.") from None
+        raise MeiyuError(f"it cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
 
 
 def _members(path: Path) -> dict[str, int]:
