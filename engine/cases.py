@@ -125,6 +125,8 @@ def start_months(workspace: Workspace, season: str | None, systems: Names) -> li
 def check_required(origin: Origin, case: Case, require: int) -> None:
     if len(origin.systems) >= require:
         return
+    if case.start is None:
+        raise MeiyuError(f"No forecast system is cached, and {require} are required. Run `meiyu fetch`.")
     total = len(origin.systems) + len(origin.left_out)
     reasons = "".join(f" {each.system}: {each.reason.rstrip('.')}." for each in origin.left_out)
     raise MeiyuError(

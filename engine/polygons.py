@@ -1,7 +1,7 @@
 """Basins and provinces from GeoJSON, and which points lie in them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,20 @@ Polygon = list[np.ndarray]
 def read_features(path: Path) -> dict[str, list[Polygon]]:
     """A GeoJSON file's polygons by feature name. Features that share a name are joined."""
     try:
-        return _parse(path.read_bytes(), path.name)
+        return _parse(path, file_stamp(path))
     except OSError as error:
         raise MeiyuError(f"Cannot read the GeoJSON file {path}: {error.strerror}.") from error
 
 
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """Changes whenever the file does."""
+    stat = path.stat() if path.is_file() else None
+    return stat and (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
+
+
 @lru_cache(maxsize=4)
-def _parse(content: bytes, file: str) -> dict[str, list[Polygon]]:
+def _parse(path: Path, stamp: object) -> dict[str, list[Polygon]]:
+    content, file = path.read_bytes(), path.name
     found: dict[str, list[Polygon]] = {}
     try:
         document = json.loads(content)
@@ -48,16 +55,18 @@ def _names(features: list[dict[str, Any]]) -> list[str]:
 
     def merit(key: str) -> tuple[bool, bool, int, bool]:
         values = columns[key]
-        distinct = len(set(values))
-        varies = distinct > 1 or len(values) == 1
+        distinct = len(set(values) - {None, ""})
+        varies = distinct >= min(2, len(values))
         return key.lower() == "name" and varies, "name" in key.lower() and varies, distinct, key != "\0id"
 
-    usable = [key for key, values in columns.items() if all(isinstance(v, str | int) for v in values)]
+    usable = [key for key, values in columns.items() if all(isinstance(v, str | int | None) for v in values)]
     best = columns[max(usable, key=merit)] if usable else [""] * len(features)
-    return [str(value).strip() or str(number) for number, value in enumerate(best, 1)]
+    # Odd spaces and control codes would make a name that cannot be typed.
+    texts = ("".join(c if c.isprintable() else " " for c in ("" if v is None else str(v))) for v in best)
+    return [" ".join(text.split()) or str(number) for number, text in enumerate(texts, 1)]
 
 
-def _polygons(geometry: dict[str, Any] | None) -> Iterator[list]:
+def _polygons(geometry: dict[str, Any] | None) -> Iterator[Sequence]:
     match geometry:
         case {"type": "Polygon", "coordinates": [_, *_] as rings}:
             yield rings

@@ -159,7 +159,7 @@ def _outline(name: str, box: Box, polygons: list[Polygon], domain: tuple[float, 
     rings = [[(west, south), (east, south), (east, north), (west, north), (west, south)]]
     if polygons:
         rings = []
-        step = max(north - south, east - west, EDGE) / 500
+        step = max(north - south, east - west, EDGE) / 120
         for ring in (ring for polygon in polygons for ring in polygon):
             # A surveyed border has far more corners than a map can show.
             moved = np.diff(np.floor(ring / step), axis=0).any(axis=1)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..cache.errors import MeiyuError
 from ..cache.workspace import Workspace
+from .polygons import file_stamp
 from .results.base import Result
 
 if TYPE_CHECKING:
@@ -77,12 +78,7 @@ class Snapshot:
 
     def _read_stamp(self) -> list[Any]:
         """What the workspace does not report: edits to GeoJSON files, and changes made through itself."""
-        stats = [file.stat() for file in self._shape_files() if file.is_file()]
-        return [
-            self.workspace.settings,
-            self.workspace.fingerprint(),
-            *((s.st_mtime_ns, s.st_ctime_ns, s.st_size) for s in stats),
-        ]
+        return [self.workspace.settings, self.workspace.fingerprint(), *map(file_stamp, self._shape_files())]
 
 
 @cache

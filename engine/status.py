@@ -7,7 +7,6 @@ from ..cache.months import Month, Season
 from ..cache.readers.piece import ROLES
 from ..cache.workspace import Workspace
 from .bridge.card import Card
-from .bridge.trained import Trained
 from .cases import cached_starts, reaches, reanalysis_years
 from .records.names import record_name
 from .results.status import Cached, CachedStart, IssuedEntry, NextStep, Status
@@ -33,7 +32,7 @@ def status(workspace: Workspace) -> Status:
             again = NextStep(
                 command="meiyu train", why="to learn from what has changed; the model still works"
             )
-            gaps.extend((reason, again) for reason in Trained(workspace).stale())
+            gaps.extend((reason, again) for reason in card.stale(workspace))
         issued = [
             IssuedEntry(name=n, versions=len(workspace.issued.versions(n))) for n in workspace.issued.names()
         ]

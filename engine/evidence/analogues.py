@@ -108,12 +108,12 @@ def analogues(bridge: Bridge, forecast: Forecast, span: tuple[int, int] | None =
             year=int(years[i]),
             acc_all=number(measures.acc_all[i]),
             acc_region=number(measures.acc_region[i]),
-            dry_coverage=dry[i],
-            wet_coverage=wet[i],
-            distance=measures.distance[i],
+            dry_coverage=float(dry[i]),
+            wet_coverage=float(wet[i]),
+            distance=float(measures.distance[i]),
             ranks=ranks[:, i].tolist(),
             rank_sum=int(ranks[:, i].sum()),
-            observed_pct=means[i],
+            observed_pct=float(means[i]),
             kept=place < KEPT,
         )
         for place, i in enumerate(measures.order())

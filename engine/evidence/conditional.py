@@ -49,7 +49,8 @@ def conditional_skill(bridge: Bridge, analogues: Analogues) -> ConditionalSkill:
     picks = other_picks(own["anomaly_pct"], record, region)
     splits = []
     for driver, hindcasts in drivers.items():
-        for name, score in (("acc", acc), ("ps", ps)):
+        for name in ("acc", "ps"):
+            score = acc if name == "acc" else ps
             values = score(hindcasts["anomaly_pct"].values, hindcasts["observed_pct"].values)
             scores = {
                 int(y): float(v)
@@ -146,7 +147,8 @@ def direct_record(
         dry=sign < 0,
         level_pct=level,
         years=[
-            Precedent(year=int(years[i]), forecast_pct=forecast[i], observed_pct=observed[i]) for i in chosen
+            Precedent(year=int(years[i]), forecast_pct=float(forecast[i]), observed_pct=float(observed[i]))
+            for i in chosen
         ],
         hits=hits,
         base_rate=base_rate,

@@ -1,10 +1,12 @@
 """Issued records to and from the workspace."""
 
 import json
+from datetime import datetime
 
 from pydantic import ValidationError
 
 from ...cache.errors import MeiyuError
+from ...cache.months import Month, Season
 from ...cache.workspace import Workspace
 from ..results.case import Case
 from ..results.issued import Issued
@@ -32,3 +34,10 @@ def find(workspace: Workspace, case: Case, version: int | None = None) -> Issued
     name = record_name(case.season, case.year, case.start)
     versions = workspace.issued.versions(name)
     return read(workspace, name, versions[-1] if version is None else version) if versions else None
+
+
+def real_time(record: Issued) -> bool:
+    """Whether it was issued by the end of its season's first month, for a year that no fit had seen."""
+    when, case = datetime.fromisoformat(record.issued_at), record.case
+    first = Season.parse(case.season).months(case.year)[0]
+    return record.origin.sample == "new" and Month(when.year, when.month) <= first

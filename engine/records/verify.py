@@ -1,7 +1,6 @@
 """Scores an issued forecast against its own normals and terciles. No model is involved."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import SupportsFloat
 
 import numpy as np
@@ -9,7 +8,7 @@ import xarray as xr
 
 from ...cache.errors import MeiyuError
 from ...cache.grids import to_points
-from ...cache.months import Month, Season
+from ...cache.months import Season
 from ...cache.seasonal import by_season
 from ...cache.workspace import Workspace
 from ..regions import resolve, weighted_mean
@@ -18,7 +17,7 @@ from ..results.case import Case
 from ..results.issued import Issued, IssuedRegion, IssuedValues, Outcome, PointOutcome, Tercile, Verification
 from ..skill import scores
 from ..skill.probabilities import observed_tercile
-from .stored import find
+from .stored import find, real_time
 
 _TERCILES: tuple[Tercile, ...] = ("below", "normal", "above")
 # A region is scored once points with this much of its weight have reported.
@@ -82,7 +81,7 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         name=record.name,
         version=record.version,
         issued_at=record.issued_at,
-        real_time=_real_time(record),
+        real_time=real_time(record),
         note=record.note,
         case=case,
         origin=record.origin,
@@ -140,14 +139,6 @@ def _season_total(record: Issued, rain: xr.DataArray) -> np.ndarray:
             f"Add it with `meiyu add FILE --as observed --source {record.observed_source}`."
         )
     return mm.astype(float)
-
-
-def _real_time(record: Issued) -> bool:
-    when, first = (
-        datetime.fromisoformat(record.issued_at),
-        Season.parse(record.case.season).months(record.case.year)[0],
-    )
-    return record.origin.sample == "new" and Month(when.year, when.month) <= first
 
 
 def _later_region(workspace: Workspace, record: Issued, name: str) -> IssuedRegion:

@@ -125,7 +125,7 @@ class Tally(Result):
 class TrackRecord(Result):
     synthetic: bool
     verified: list[Verification]
-    """The newest version of each forecast whose season has been observed, oldest first."""
+    """Oldest first: each observed forecast's newest version, after its last real-time one if that differs."""
     pending: list[Pending]
     tallies: list[Tally]
     """In-sample forecasts are in none of them."""

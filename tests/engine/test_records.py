@@ -117,3 +117,17 @@ def test_replacing_the_observations_changes_the_score_and_not_the_record(old):
     add_rain(old, {"a": 330, "b": 660}, replace=True)
     assert old.issued(case) == record
     assert old.verify(case).regions["central-china"].observed_pct == pytest.approx(10)
+
+
+def test_amending_after_the_season_does_not_erase_a_real_time_miss(old):
+    add_rain(old, {"a": 400, "b": 700, "c": 100})
+    hindsight = {"central-china": FORMAT_1["regions"]["central-china"] | {"anomaly_pct": 25}}
+    old.workspace.issued.append(
+        NAME, FORMAT_1 | {"issued_at": "2001-09-01T00:00:00+00:00", "regions": hindsight}
+    )
+    track = old.track_record()
+    assert [(each.version, each.real_time) for each in track.verified] == [(1, True), (2, False)]
+    assert [(each.group, each.count, each.right_sign) for each in track.tallies] == [
+        ("real time", 1, 0),
+        ("mixed", 1, 0),
+    ]

@@ -154,7 +154,7 @@ def test_each_feature_becomes_a_region_and_the_file_is_copied_in(tmp_path, encod
         tmp_path / "provinces.geojson",
         feature("Polygon", [square(0, 5, 0, 5)], OBJECTID=1, NAME_0="China", NAME_1="湖北"),
         feature("Polygon", [square(0, 5, 6, 9)], OBJECTID=2, NAME_0="China", NAME_1="Si chuan"),
-        feature("Polygon", [square(7, 8, 6, 9)], OBJECTID=3, NAME_0="China", NAME_1="Si chuan"),
+        feature("Polygon", [square(7, 8, 6, 9)], OBJECTID=3, NAME_0="China", NAME_1="Si\xa0chuan\0"),
         feature("Point", [1, 1], OBJECTID=4, NAME_0="China", NAME_1="Wuhan"),
         encoding=encoding,
     )

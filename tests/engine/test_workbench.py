@@ -185,7 +185,7 @@ bench.status(), bench.analogues(case), bench.conditional_skill(case), bench.verd
 light = {{"torch", "xarray", "scipy"}} & set(sys.modules)
 bench.forecast(case), bench.composite(case)
 bench.explain(case, "lrp,ig"), bench.perturb(case, analogues=False)
-heavy = {{"torch", "scipy"}} & set(sys.modules)
+heavy = {{"torch", "netCDF4", "meiyu.engine.bridge.bridge"}} & set(sys.modules)
 """
     exec(script, {})
     done = subprocess.run(

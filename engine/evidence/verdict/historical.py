@@ -21,6 +21,7 @@ CLEAR_PROBABILITY = 0.45
 RECORD_LEVEL = 0.10
 FEWEST_PRECEDENTS = 5
 ANALOGUE_LEVEL = 0.10
+SOME_ACC = 0.1
 
 
 def needed_correlation(years: int, level: float) -> float:
@@ -102,12 +103,13 @@ def analogue_skill(forecast: Forecast, conditional: ConditionalSkill | None) -> 
         return check.unchecked("too few years have an ACC", "3 years in each group")
     # Analogues resemble the model's own pattern, so some gain comes free; only more than that counts.
     better = split.p <= ANALOGUE_LEVEL and split.analogue_median > max(split.other_median, 0)
-    worse = split.gain < min(split.null) and split.analogue_median < min(split.other_median, 0)
+    # Where no year's pattern can be forecast, a low ACC in these says nothing about the regional mean.
+    worse = split.gain < min(split.null) and split.analogue_median < 0 and split.other_median >= SOME_ACC
     return check.found(
         weigh(better, worse),
         split.gain,
         f"ACC {split.analogue_median:.2f} vs {split.other_median:.2f}, p = {split.p:.2g}",
-        f"for at p <= {ANALOGUE_LEVEL:g}, against if the worst and under 0",
+        f"for at p <= {ANALOGUE_LEVEL:g}, against if only these lack skill",
         f"The median ACC was {split.analogue_median:.2f} in the analogue years of this {side(forecast)} "
         f"forecast and {split.other_median:.2f} in the others; picking analogues by itself typically gains "
         f"{split.null_median:+.2f} (p = {split.p:.2g}).",
