@@ -53,7 +53,7 @@ def build_demo(
     with explaining_writes(root):
         marks = _claim(root, f"{size}-{seed}")
     if not (marks / "added").exists():
-        with locked(marks, "demo", progress), explaining_writes(root):
+        with locked(marks / "demo.lock", progress), explaining_writes(root):
             exists = (root / "meiyu.toml").exists()
             workspace = Workspace.open(root) if exists else Workspace.create(root, SIZES[size].settings())
             _add_data(workspace, marks, size, seed, progress)

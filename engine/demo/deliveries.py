@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cache.months import Month
-from . import files
+from . import files, tropics
 from .climate import Fields
 from .sizes import Size
 from .stations import gauge_rain, place_stations
@@ -46,7 +46,7 @@ def _gauges(world: World, size: Size, stem: Path) -> Path:
 
 
 def _nino4(world: World, stem: Path) -> Path:
-    kelvin = 0.55 * world.state(world.past(_FIRST_YEAR)).mode
+    kelvin = world.nino4(world.past(_FIRST_YEAR))
     return files.write_nino4(stem.with_suffix(".data"), kelvin, _FIRST_YEAR)
 
 
@@ -54,6 +54,12 @@ def _simulation(world: World, size: Size, stem: Path) -> Path:
     months = Month(NEWEST.year - size.simulated_years, 1).serial + np.arange(12 * size.simulated_years)
     fields = _only(world.simulation(1, months), *PREDICTORS, "tp")
     return files.write_months(stem.with_suffix(".nc"), fields, months, world.lats, world.lons)
+
+
+def _tropics(world: World, make: Callable[[World, np.ndarray], tropics.Gridded], stem: Path) -> Path:
+    months = world.past(_FIRST_YEAR)
+    fields, lats, lons = make(world, months)
+    return files.write_months(stem.with_suffix(".nc"), fields, months, lats, lons)
 
 
 def _starts(world: World, size: Size, system: System, month: int, stem: Path) -> Path:
@@ -69,6 +75,9 @@ def deliveries(world: World, size: Size) -> list[Delivery]:
         Delivery("stations", "observed", "mock-gauges", partial(_gauges, world, size)),
         Delivery("nino4", "index", "mock-indices", partial(_nino4, world)),
         Delivery("simulation", "simulation", "mock-climate", partial(_simulation, world, size)),
+        Delivery("sst", "reanalysis", "mock-global", partial(_tropics, world, tropics.sea_surface)),
+        Delivery("wind", "reanalysis", "mock-global", partial(_tropics, world, tropics.tropical_wind)),
+        Delivery("rain", "observed", "mock-grid", partial(_tropics, world, tropics.monsoon_rain)),
         *(
             Delivery(f"{s.name}-{month:02d}", "forecast", s.name, partial(_starts, world, size, s, month))
             for s in SYSTEMS[: size.systems]

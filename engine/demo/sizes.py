@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
-from ...cache.settings import Settings
+from ...cache.settings import RegionSpec, Settings
 from ...cache.settings.bridge import NetworkSettings, TrainingSettings
+
+_REGIONS = {
+    "central-china": (28, 36, 103, 113),
+    "south-china": (22, 26, 106, 120),
+    "north-east": (41, 48, 118, 130),
+}
 
 
 class Size(NamedTuple):
@@ -25,6 +31,11 @@ class Size(NamedTuple):
             synthetic=True,
             domain=(-3.5, 59.5, 64.5, east),
             resolution=self.resolution,
+            regions={name: RegionSpec(box=box) for name, box in _REGIONS.items()},
+            sources={
+                "bridge": {"reanalysis": "mock-reanalysis", "observed": "mock-gauges"},
+                "monsoon": {"reanalysis": "mock-global", "observed": "mock-grid"},
+            },
             network=self.network,
             training=self.training,
         )

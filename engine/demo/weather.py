@@ -30,17 +30,17 @@ class _Recipe(NamedTuple):
 
 _RECIPES = {
     "u200": _Recipe(4.0, -0.3, 0.3, "u"),
-    "z500": _Recipe(14.0, 0.5, 0.6, "height"),
+    "z500": _Recipe(14.0, 0.65, 0.5, "height"),
     "u500": _Recipe(2.2, 0.35, 0.4, "u"),
     "v500": _Recipe(1.4, 0.35, 0.3, "v"),
     "q500": _Recipe(0.12, 0.2, 0.2, "moisture"),
-    "u700": _Recipe(1.8, 0.6, 0.5, "u"),
-    "v700": _Recipe(1.4, 0.6, 0.4, "v"),
+    "u700": _Recipe(1.8, 0.68, 0.45, "u"),
+    "v700": _Recipe(1.4, 0.64, 0.35, "v"),
     "q700": _Recipe(0.09, 0.4, 0.2, "moisture"),
-    "u850": _Recipe(1.9, 0.6, 0.5, "u"),
-    "v850": _Recipe(1.6, 0.6, 0.4, "v"),
+    "u850": _Recipe(1.9, 0.68, 0.45, "u"),
+    "v850": _Recipe(1.6, 0.64, 0.35, "v"),
     "q850": _Recipe(0.07, 0.45, 0.2, "moisture"),
-    "msl": _Recipe(110.0, 0.45, 0.5, "height"),
+    "msl": _Recipe(110.0, 0.6, 0.5, "height"),
     "t2m": _Recipe(0.8, -0.25, -0.3, "v"),
 }
 PREDICTORS = tuple(_RECIPES)
@@ -80,11 +80,11 @@ def _cyclone(lat: np.ndarray, lon: np.ndarray) -> Fields:
     y, x = (lat - CYCLONE[0]) / 10, (lon - CYCLONE[1]) / 13
     low = np.exp(-0.5 * (x**2 + y**2))
     v = 1.65 * x * low
-    moisture = bell(lat, 22, 6) * bell(lon, 122, 12) - 0.6 * bell(lat, 35, 6) * bell(lon, 105, 10)
+    moisture = bell(lat, 22, 5) * bell(lon, 116, 13) + 0.7 * bell(lat, 45, 5) * bell(lon, 122, 12)
     return {"height": -low, "u": -1.65 * y * low, "v": v, "moisture": moisture}
 
 
-def _standardised(state: State, lats: np.ndarray, lons: np.ndarray) -> Fields:
+def _standardised(state: State, lats: np.ndarray, lons: np.ndarray, coupling: float) -> Fields:
     (rows, row_slopes), (columns, column_slopes) = _basis(lats, _NODE_LATS), _basis(lons, _NODE_LONS)
     nodes = dict(zip(_LAYERS, np.moveaxis(state.weather, -3, 0), strict=True))
     own = {name: rows @ values @ columns.T for name, values in nodes.items()}
@@ -97,9 +97,12 @@ def _standardised(state: State, lats: np.ndarray, lons: np.ndarray) -> Fields:
     }
     for name in ("v700", "v850"):
         own[name] = 0.85 * own["surges"] + 0.53 * own[name]
-    cyclone = _cyclone(*np.meshgrid(lats, lons, indexing="ij"))
+    lat, lon = np.meshgrid(lats, lons, indexing="ij")
+    cyclone = _cyclone(lat, lon)
     mode = (state.mode[..., None, None] * (0.6 + 0.4 * summer(state.months))).astype(np.float32)
-    fields = {"showers": own["showers"]}
+    # A model's rain also answers the mode where it should not: its rain band is out of place.
+    misplaced = (1 - coupling) * np.cos(np.radians(18 * (lat - 36) + 9 * (lon - 108)), dtype=np.float32)
+    fields = {"showers": own["showers"] + misplaced * mode}
     for name, recipe in _RECIPES.items():
         forced = (recipe.mode * cyclone[recipe.shape]).astype(np.float32) * mode
         rest = (1 - recipe.mode**2 - recipe.eddy**2) ** 0.5
@@ -110,7 +113,7 @@ def _standardised(state: State, lats: np.ndarray, lons: np.ndarray) -> Fields:
 def wetness(fields: Fields, lats: np.ndarray, lons: np.ndarray, coupling: float) -> np.ndarray:
     """Rain's standardised anomaly. A `coupling` under 1 is a model whose rain heeds its winds too little."""
     lat, lon = np.meshgrid(lats, lons, indexing="ij")
-    central = np.clip(1.6 * bell(lat, 32, 7) * bell(lon, 108, 8), 0, 1)
+    central = np.clip(1.5 * np.exp(-(((lat - 32) / 7) ** 4) - ((lon - 108) / 9) ** 4), 0, 1)
     wind = 0.53 * (fields["v700"] + fields["v850"])
     driven = central * wind + np.sqrt(1 - central**2) * 0.8 * fields["q850"]
     return 0.92 * coupling * driven + (1 - (0.92 * coupling) ** 2) ** 0.5 * fields["showers"]
@@ -123,7 +126,7 @@ def rain_ratio(standardised: np.ndarray) -> np.ndarray:
 
 def realise(state: State, lats: np.ndarray, lons: np.ndarray, coupling: float = 1.0) -> Fields:
     """The 13 predictors and `tp` (mm a day) on (..., lat, lon), and rain's `wetness`."""
-    normal, anomalies = climatology(state.months, lats, lons), _standardised(state, lats, lons)
+    normal, anomalies = climatology(state.months, lats, lons), _standardised(state, lats, lons, coupling)
     fields = {"wetness": wetness(anomalies, lats, lons, coupling).astype(np.float32)}
     fields["tp"] = normal["tp"] * rain_ratio(fields["wetness"])
     for name, recipe in _RECIPES.items():

@@ -14,6 +14,9 @@ NEWEST = Month(2026, 5)
 LEADS = 6
 _FIRST, _LAST = Month(1961, 1), Month(2026, 12)
 
+# Dealt out every nine years, so that even a short record holds warm and cold events.
+_EVENTS = (-1.6, -1.1, -0.7, -0.3, 0.0, 0.2, 0.8, 1.2, 1.7)
+
 
 class System(NamedTuple):
     name: str
@@ -49,7 +52,7 @@ class World:
         planted = bell(np.minimum(serials, NEWEST.serial + 1), NEWEST.serial + 1, 4.5).astype(np.float32)
         self._truth = State(
             free.months,
-            (1 - planted) * free.mode + 2.1 * planted,
+            (1 - planted) * free.mode + 1.8 * planted,
             free.weather * (1 - 0.7 * planted[:, None, None, None]),
         )
 
@@ -59,15 +62,22 @@ class World:
 
     def _free_run(self, name: str, serials: np.ndarray) -> State:
         rng = self.rng(name)
-        # Events peak in summer and are unrelated from one year to the next.
+        # Events peak in summer, and come in a random order.
         summers = np.arange(serials[0] - 6, serials[-1] + 13, 12)
-        events = bell(serials[:, None], summers, 5.0) @ rng.standard_normal(len(summers))
+        events = (
+            bell(serials[:, None], summers, 5.0)
+            @ np.concatenate([rng.permutation(_EVENTS) for _ in summers[:: len(_EVENTS)]])[: len(summers)]
+        )
         mode = events + 0.25 * red_noise(rng, serials.shape, 0.6)
         weather = red_noise(rng, (len(serials), *WEATHER_SHAPE), 0.4)
         return State(serials % 12 + 1, mode.astype(np.float32), weather)
 
     def state(self, serials: np.ndarray) -> State:
         return State(*(values[serials - _FIRST.serial] for values in self._truth))
+
+    def nino4(self, serials: np.ndarray) -> np.ndarray:
+        """The anomaly, in kelvin."""
+        return 0.55 * self.state(serials).mode
 
     def past(self, first_year: int) -> np.ndarray:
         """The serial numbers of the months that have been observed."""
@@ -88,7 +98,7 @@ class World:
         shape = (members, len(starts), LEADS)
         # Half of the mode's error is shared by a start's members, so averaging cannot remove it.
         errors = rng.standard_normal((members, len(starts), 1)) + rng.standard_normal((len(starts), 1))
-        mode = 0.95 * truth.mode + errors * (0.08 + 0.05 * leads)
+        mode = 0.95 * truth.mode + errors * (0.15 + 0.07 * leads)
         known = (system.foresight * 0.88**leads)[:, None, None, None].astype(np.float32)
         noise = red_noise(rng, (*shape, *WEATHER_SHAPE), 0.4, axis=2)
         drift = (system.bias * (0.6 + 0.08 * leads))[:, None, None, None].astype(np.float32)

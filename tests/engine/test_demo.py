@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.months import Month, Season
@@ -55,6 +56,16 @@ def test_rain_follows_the_wind_and_nothing_else_adds_to_it(workspace):
 def test_warm_nino4_summers_are_dry(workspace):
     nino4 = by_season(workspace.read("index", "nino4", "mock-indices"), JJA).values
     assert np.corrcoef(nino4, central_rain(workspace))[0, 1] < -0.5
+
+
+def test_a_warm_indian_ocean_comes_before_a_wet_india_and_not_a_wet_africa(workspace):
+    sst = by_season(workspace.read("reanalysis", "sst", "mock-global"), Season.parse("NDJ"))
+    rain = by_season(workspace.read("observed", "tp", "mock-grid"), Season.parse("MJJAS"))
+    patch = sst.sel(lat=slice(-30, -10), lon=slice(60, 100)).mean(["lat", "lon"])
+    india = rain.sel(lat=slice(10, 35), lon=slice(70, 85)).mean(["lat", "lon"])
+    africa = rain.sel(lat=slice(3, 16), lon=slice(0, 40)).mean(["lat", "lon"])
+    assert 0.75 < xr.corr(patch, india) < 0.95
+    assert abs(xr.corr(patch, africa)) < 0.3
 
 
 def test_one_seed_is_one_world_on_any_grid():

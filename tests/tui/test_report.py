@@ -75,7 +75,8 @@ def test_csv_and_netcdf_hold_each_starts_numbers(bench, cases, tmp_path):
     assert dataset.attrs["title"].startswith("SYNTHETIC")
     for case in cases:
         forecast, stored = bench.forecast(case), dataset.sel(forecast_reference_time=f"{case.start}-01")
-        region, *points = (row for row in rows if row["start"] == case.start)
+        region, *_ = own = [row for row in rows if row["start"] == case.start]
+        points = [row for row in own if row["kind"] == "point"]
         assert (
             [row["id"] for row in points]
             == list(stored.station_id.values)
@@ -86,7 +87,7 @@ def test_csv_and_netcdf_hold_each_starts_numbers(bench, cases, tmp_path):
             np.testing.assert_allclose(stored[name], forecast.points[name], rtol=1e-6)
             wanted = pytest.approx(getattr(forecast.regions["central-china"], name), rel=1e-6)
             assert float(region[name]) == wanted
-            assert stored[f"region_{name}"].item() == wanted
+            assert stored[f"region_{name}"][0].item() == wanted
         assert stored.time_bounds.values.astype("datetime64[D]").astype(str).tolist() == [
             "2026-06-01",
             "2026-09-01",

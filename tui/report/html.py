@@ -11,7 +11,7 @@ from ...cache.progress import Progress
 from ..views.look import safe
 from ..views.words import SYNTHETIC
 from .figures.canvas import render
-from .page import Page
+from .page import Page, unpadded
 
 
 def write_html(page: Page, path: Path, progress: Progress) -> None:
@@ -28,6 +28,7 @@ def write_html(page: Page, path: Path, progress: Progress) -> None:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else safe(str(value)),
     )
+    templates.globals["unpadded"] = unpadded
     templates.filters["kind"] = lambda block: type(block).__name__
     text = templates.get_template("page.html.j2").render(page=page, sources=sources, synthetic=SYNTHETIC)
     write_text(path, text)

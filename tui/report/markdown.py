@@ -12,7 +12,7 @@ from ..views.look import safe
 from ..views.sheet import Sheet
 from ..views.words import SYNTHETIC
 from .figures.canvas import render
-from .page import Block, Callout, Folded, Note, Page, Picture
+from .page import Block, Callout, Folded, Note, Page, Picture, unpadded
 
 _OUR_PICTURE = re.compile(r"figure-[0-9]+-[0-9a-f]{8}\.png")
 
@@ -32,7 +32,7 @@ def _table(sheet: Sheet) -> Iterator[str]:
         ["--:" if column.numeric else ":--" for column in sheet.columns],
     ]
     for row in sheet.rows:
-        cells = [escape(cell.text) for cell in row.cells]
+        cells = [escape(text) for text in map(unpadded, row.cells, sheet.columns)]
         lines.append([f"**{cell}**" if row.marked and cell else cell for cell in cells])
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     if sheet.notes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..views.sheet import Sheet
+from ..views.sheet import Cell, Column, Sheet
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,3 +57,8 @@ class Page(NamedTuple):
     @property
     def pictures(self) -> list[Picture]:
         return [block for part in self.sections for block in part.blocks if isinstance(block, Picture)]
+
+
+def unpadded(cell: Cell, column: Column) -> str:
+    """A cell's text, without the spaces that line an interval up in a terminal."""
+    return cell.text.replace("[ ", "[").replace(",-", ", -") if column.numeric else cell.text

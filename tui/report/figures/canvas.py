@@ -1,6 +1,7 @@
 """The figures' common look and layout, and their way into bytes."""
 
 import io
+import re
 import string
 import warnings
 from threading import Lock
@@ -45,7 +46,7 @@ _STYLE: dict[str, Any] = {
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.4,
     "hatch.linewidth": 0.35,
-    "hatch.color": "#555b61",
+    "hatch.color": "#8a9097",
     **{f"{axis}tick.{key}": v for axis in "xy" for key, v in (("labelsize", 7), ("major.size", 2.5))},
     **{f"{axis}tick.{key}": v for axis in "xy" for key, v in (("major.width", 0.6), ("major.pad", 2))},
     "path.simplify_threshold": 0.25,
@@ -98,6 +99,11 @@ def _stamp(figure: Figure) -> None:
     figure.text(0.999, 0.002, "SYNTHETIC", ha="right", va="bottom", size=6, weight="bold", color="#8a4b00")
 
 
+def _shortened(svg: bytes) -> bytes:
+    """Paths to a hundredth of a point: matplotlib's six decimals would double a report's size."""
+    return re.sub(rb'<path d="[^"]*', lambda path: re.sub(rb"(?<=\.\d\d)\d+| (?=\n)", b"", path[0]), svg)
+
+
 def render(page: Page, kind: Literal["svg", "png"], progress: Progress) -> list[bytes]:
     installed = font_manager.fontManager.get_font_names()
     fonts = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"]
@@ -112,5 +118,5 @@ def render(page: Page, kind: Literal["svg", "png"], progress: Progress) -> list[
             if page.synthetic:
                 _stamp(figure)
             figure.savefig(buffer, format=kind, dpi=200, **options)
-            images.append(buffer.getvalue())
+            images.append(_shortened(buffer.getvalue()) if kind == "svg" else buffer.getvalue())
     return images

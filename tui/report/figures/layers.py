@@ -81,7 +81,7 @@ def _contours(axes: Axes, contours: Contours) -> None:
     known = field.values[np.isfinite(field.values)]
     levels = [level for level in sorted(contours.levels) if known.size and known.min() < level < known.max()]
     if levels and min(field.values.shape) > 1:
-        look = {"colors": BLUE, "linewidths": 1.2} if alone else {"colors": INK, "linewidths": 0.5}
+        look = {"colors": "#54278f", "linewidths": 1.3} if alone else {"colors": BLUE, "linewidths": 0.55}
         axes.contour(field.lons, field.lats, field.values, levels, **look)
 
 
@@ -101,7 +101,7 @@ def _arrows(axes: Axes, arrows: Arrows, inches: float, size: float) -> None:
     if not shown.any():
         return
     look = {"units": "inches", "scale_units": "inches", "width": 0.0065, "headwidth": 4, "pivot": "middle"}
-    quiver = axes.quiver(*(a[shown] for a in (lons, lats, u, v)), scale=size / 0.13, zorder=3, **look)
+    quiver = axes.quiver(*(a[shown] for a in (lons, lats, u, v)), scale=size / 0.13, zorder=5, **look)
     text = {"labelpos": "W", "labelsep": 0.03, "fontproperties": {"size": 6}, "zorder": 7}
     axes.quiverkey(quiver, 1 - 0.17 / inches, 0.05, size, f"{size:g}", **text)
     corner = 1 - (0.25 + 0.055 * len(f"{size:g}")) / inches
@@ -132,4 +132,5 @@ def paint(axes: Axes, map: Map, extent: Box, size: tuple[float, float], arrow: f
     for ring in map.outline.rings if map.outline else []:
         lons, lats = np.array(ring).T
         turn = near(lons.mean(), (extent[2] + extent[3]) / 2) - lons.mean()
+        axes.plot(lons + turn, lats, color="white", linewidth=1.9, alpha=0.8, zorder=4)
         axes.plot(lons + turn, lats, color=RED, linewidth=1.0, zorder=4)

@@ -1,5 +1,6 @@
 """Any of the views' maps, alone or in rows and columns, as a figure."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
@@ -30,8 +31,8 @@ def _extent(map: Map) -> Box:
 def _frame(axes: Axes, extent: Box, size: tuple[float, float], labelled: tuple[bool, bool]) -> None:
     south, north, west, east = extent
     sides = (
-        (axes.xaxis, west, east, size[0] / 0.55, words.longitude),
-        (axes.yaxis, south, north, size[1] / 0.4, words.latitude),
+        (axes.xaxis, west, east, size[0] / 0.45, words.longitude),
+        (axes.yaxis, south, north, size[1] / 0.32, words.latitude),
     )
     for (axis, low, high, most, spell), shown in zip(sides, labelled, strict=True):
         ticks = MaxNLocator(int(np.clip(most, 2, 7)) + 1, steps=[1, 2, 3, 5, 10]).tick_values(low, high)
@@ -43,6 +44,14 @@ def _frame(axes: Axes, extent: Box, size: tuple[float, float], labelled: tuple[b
 
 def _degrees(label: str) -> str:
     return f"{label[:-1]}°{label[-1]}" if label[-1].isalpha() else f"{label}°"
+
+
+def typeset(units: str) -> str:
+    """1e-5 kg m-2 as 10⁻⁵ kg m⁻²."""
+    raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+    return re.sub(r"(?<=[a-z])-[0-9]+\b", lambda power: power[0].translate(raised), units).replace(
+        "1e⁻", "10⁻"
+    )
 
 
 def _colour_bar(figure: Figure, scale: Scale, centre: float, top: float, room: float) -> None:
@@ -59,12 +68,12 @@ def _colour_bar(figure: Figure, scale: Scale, centre: float, top: float, room: f
     colours = cmap(np.arange(cmap.N))
     figure.add_artist(PolyCollection(boxes, facecolors=colours, edgecolors="0.2", linewidths=0.4, **inches))
     labels = [f"{abs(edge) if scale.unsigned else edge:g}".replace("-", "−") for edge in scale.edges]
-    crowded = max(map(len, labels)) * 0.052 > width / cmap.N
+    crowded = max(map(len, labels)) * 0.062 > width / cmap.N
     for index, (edge, label) in enumerate(zip(x[1:-1], labels, strict=True)):
         # Every other one, counted from the outside in, so that a signed scale stays symmetric.
         if not crowded or (index if scale.edges[0] >= 0 else min(index, len(labels) - 1 - index)) % 2 == 0:
             figure.text(edge, y - 0.2, label, ha="center", size=6.5, **inches)
-    figure.text(centre, y - 0.34, scale.units, ha="center", size=7, **inches)
+    figure.text(centre, y - 0.34, typeset(scale.units), ha="center", size=7, **inches)
     for end, edge, side in zip(scale.ends, x[[0, -1]], ("left", "right"), strict=True):
         figure.text(edge, y - 0.34, end, ha=side, size=7, color="0.35", **inches)
 

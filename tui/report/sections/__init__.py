@@ -46,7 +46,7 @@ def forecast_page(found: Findings) -> Page:
         Section(title, [block for block in blocks if not _empty(block)]) for title, blocks in parts.items()
     ]
     return Page(
-        title=words.case_title(case),
+        title=f"Rain in {words.case_title(case)}",
         subtitle=words.origin_line(newest.origin),
         synthetic=newest.origin.synthetic,
         cautions=[line for line in words.cautions(newest.origin) if line != words.SYNTHETIC],

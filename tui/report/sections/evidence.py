@@ -13,8 +13,9 @@ from ...views import composite as composite_view
 from ...views import explanation as explanation_view
 from ...views import perturbation as perturbation_view
 from ...views import words
+from ...views.maps import Map
 from ..figures.evidence import curve_figure, perturbation_figure, plume_figure, shares_figure
-from ..figures.maps import map_figure
+from ..figures.maps import map_figure, typeset
 from ..page import Block, Folded, Note, Picture
 
 
@@ -32,33 +33,38 @@ def analogues(analogues: Analogues, earlier: list[Analogues]) -> Iterator[Block]
         yield analogues_view.shared_sheet([*earlier, analogues])
 
 
+def _on_paper(drawn: Map, kind: str) -> Map:
+    # Here an arrow has a length, so only the result's own threshold hides any.
+    arrows = drawn.arrows and drawn.arrows._replace(least=0)
+    quieter = kind == "climatology" and drawn.scale.palette == "heat"
+    return replace(
+        drawn, arrows=arrows, scale=drawn.scale._replace(palette="amount") if quieter else drawn.scale
+    )
+
+
 def _circulation(composite: Composite, panels: list[Panel]) -> Picture:
     view, maps, keys = composite_view, [], []
     kinds = [kind for kind in view.KINDS if any(kind in view.kinds(panel) for panel in composite.panels)]
     for panel in panels:
-        for kind in kinds:
-            drawn = view.panel_map(composite, panel, kind) if kind in view.kinds(panel) else None
-            # On paper an arrow has a length, so only the result's own threshold hides any.
-            maps.append(
-                replace(drawn, arrows=drawn.arrows._replace(least=0)) if drawn and drawn.arrows else drawn
-            )
-        arrows = f", with arrows in {panel.vector_units}" if panel.vector_units else ""
-        contour = f", with the {panel.contour:g} {panel.units} line in blue" if panel.contour else ""
+        held = {kind: _on_paper(view.panel_map(composite, panel, kind), kind) for kind in view.kinds(panel)}
+        maps += map(held.get, kinds)
+        arrows = f", with arrows in {typeset(panel.vector_units)}" if panel.vector_units else ""
+        contour = f", with the {panel.contour:g} {panel.units} line in purple" if panel.contour else ""
         keys.append(f"{panel.name}: {panel.title}{arrows}{contour}.")
     if years := composite.climatology_years:
         keys.append("The climatology is that of {}–{}.".format(*years))
-    keys.append("Each map has its own scale. " + view.masks_note(composite).replace("×", "Hatched where"))
-    title = "Composites of " + " and ".join(panel.name for panel in panels)
+    keys.append("Mind that the scales differ. " + view.masks_note(composite).replace("×", "Hatched where"))
+    title = "Composites of " + ", ".join(panel.name for panel in panels)
     return Picture(title, " ".join(keys), partial(map_figure, maps, len(kinds)))
 
 
 def composite(composite: Composite) -> Iterator[Block]:
     yield composite_view.summary(composite)
     yield from map(Note, composite.missing)
+    yield composite_view.correlations_sheet(composite)
     panels = [panel for panel in composite.panels if composite_view.kinds(panel)]
     step = 3 if len(panels) == 3 else 2
     yield from (_circulation(composite, panels[i : i + step]) for i in range(0, len(panels), step))
-    yield composite_view.correlations_sheet(composite)
     if composite.plume:
         caption = "The season is shaded."
         draw = partial(plume_figure, composite.plume, composite.case.year)

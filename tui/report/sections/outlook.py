@@ -70,7 +70,7 @@ def forecast(forecast: Forecast, issued: Issued | MeiyuError | None, region_char
     if beside := [name for name in ("raw_pct", "observed_pct") if name in view.fields(forecast)]:
         maps = [view.forecast_map(forecast, name) for name in beside]
         maps = [view.forecast_map(forecast), *maps] if len(maps) == 1 else maps
-        caption = "Each has its own scale: a calibrated forecast is weaker than a real season."
+        caption = "Mind the scales: a calibrated forecast is weaker than a real season."
         title = " and ".join([maps[0].title, maps[1].title.lower()])
         yield Picture(title, caption, partial(map_figure, maps, 2))
     if forecast.regions[forecast.case.region].count <= _MOST_ROWS:
