@@ -1,4 +1,4 @@
-"""The app in a pseudo-terminal at 80x24: first paint against a bare Textual app, keys, bytes, cancel and quit.
+"""The app in a pseudo-terminal at 80x24: first paint against a bare app, keys, bytes, cancel and quit.
 
 It works on a copy of the workspace that MEIYU_WORKSPACE names, or else builds the demo.
 """

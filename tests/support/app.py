@@ -15,6 +15,7 @@ from textual.keys import _character_to_key
 
 from meiyu.cache.errors import MeiyuError
 from meiyu.cache.progress import Step, quiet
+from meiyu.engine import Workbench
 from meiyu.engine.results.case import Case
 from meiyu.tui.app import MeiyuApp
 from meiyu.tui.shell.jobs import Jobs
@@ -24,6 +25,8 @@ SMALL, LARGE = (80, 24), (200, 50)
 
 class MadeUpBench:
     """Clearing `gate` holds forecasts, and the perturbation test after its first year, until it is set."""
+
+    attempt = staticmethod(Workbench.attempt)
 
     def __init__(self, **status):
         self.held = made_up.status(**status)
@@ -82,7 +85,7 @@ class MadeUpBench:
     def history(self, case, point):
         return made_up.history(case, point)
 
-    def analogues(self, case, progress=quiet):
+    def analogues(self, case, years=None, progress=quiet):
         return made_up.analogues(case)
 
     def explain(self, case, method="lrp", progress=quiet):
@@ -157,16 +160,17 @@ class User:
         return next(line for line in self.lines if text in line)
 
     async def settle(self):
-        """Waits until the case and the pane have all they asked for."""
-        calm, deadline = 0, time.monotonic() + 120
+        """Waits until the case and the pane have all they asked for, and the screen has stopped changing."""
+        calm, seen, deadline = 0, "", time.monotonic() + 300
         while calm < 2 and self.app.return_code is None:
             assert time.monotonic() < deadline, self.screen
             await self.pilot.pause(0)
-            busy = not (self.app.main.pane and self.app.screen._compositor.size) or any(
-                w.group in ("session", "result", "changes") for w in self.app.workers
-            )
-            calm = 0 if busy else calm + 1
-            await asyncio.sleep(0.005)
+            if not self.app.main.pane or any(worker.group != "errands" for worker in self.app.workers):
+                calm = 0
+                await asyncio.sleep(0.02)
+            else:
+                before, seen = seen, self.screen
+                calm = calm + 1 if seen.strip() and seen == before else 0
 
     async def press(self, *keys, wait=True):
         # Pilot.press waits for the process to look idle, which takes long on a busy machine.

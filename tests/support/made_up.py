@@ -177,6 +177,9 @@ def analogues(case=CASE):
         for at, year in enumerate(YEARS)
     ]
     rows.sort(key=lambda row: row.rank_sum)
+    observed = (
+        on_points(pct=(("year", "point"), 40 * wobble(96).reshape(12, 8))).assign_coords(year=YEARS).pct
+    )
     return Analogues(case=case, origin=origin(case), forecast_pct=anomaly(case), dry=True, years=rows)
 
 

@@ -1,6 +1,7 @@
 """What every pane does: follow the case, compute in the background, and page through its figures."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from rich.text import Text
@@ -82,6 +83,14 @@ class Pane(Widget, Generic[R], can_focus=True):
     def aside(self) -> str:
         """A few words on the pane's own options, at the right of the status line."""
         return ""
+
+    def subject(self) -> str:
+        """For a pane that needs no case: what its result is of, shown in the case's place."""
+        return ""
+
+    def export(self, bench: "Workbench", path: Path, progress: Progress) -> None:
+        """For a pane with a `subject`: writes its result, in a thread."""
+        raise NotImplementedError
 
     def cautions(self) -> list[str]:
         """What the reader must know about this result, beyond its origin."""

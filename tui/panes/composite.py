@@ -78,6 +78,7 @@ class CompositePane(Pane["Composite"]):
             return bool(self.result.panels)
 
         pair = Picture("Side by side", self._pair, when=mapped)
+        pair.weight = 1.8
         plume = Picture("Niño-4", self._plume, when=lambda: self.result.plume)
         return [[[pair, plume]], [[MapView("Map", self._map, when=mapped)], [Page("Match", self._match)]]]
 

@@ -9,8 +9,10 @@ from textual.binding import Binding
 from ...cache.progress import Progress
 from ..views import perturbation as views
 from ..views import words
+from ..views.maps import Map
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
+from ..widgets.map import MapView
 from ..widgets.table import Table
 from .base import Pane
 
@@ -35,12 +37,14 @@ class PerturbPane(Pane["Perturbation"]):
         Binding("f", "option('fraction')", "Fraction", tooltip="How much of the relevance is masked"),
         Binding("number_sign", "option('masks')", "Masks", tooltip="How many random masks to compare with"),
         Binding("o", "control", "Control", tooltip="Chart scattered cells, or the same mask moved elsewhere"),
+        Binding("p", "predictor", "Predictor", tooltip="The mask on the next predictor"),
     ]
     WORKING = "Masking the inputs"
 
     options: dict[str, Any] = {"method": "lrp", "fraction": 0.05, "masks": 100}
 
     _moved = False
+    _turns = 0
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> "Perturbation":
         return bench.perturb(case, **self.options, progress=progress)
@@ -51,10 +55,23 @@ class PerturbPane(Pane["Perturbation"]):
     def lead(self) -> str:
         return views.summary(self.result)
 
+    def aside(self) -> str:
+        return f"{words.METHODS[self.result.method]}, {self.result.fraction:.0%}, {self.result.masks} masks"
+
     def _chart(self, test: Literal["removal", "retention"]) -> RenderableType:
         years = [case.year for case in self.result.cases]
         year = next((year for year in years if str(year) == self._table.key), years[0])
         return views.masks_chart(self.result, year, test, self._moved)
+
+    @property
+    def _predictors(self) -> list[str]:
+        """The most masked first."""
+        mask = self.result.mask
+        assert mask is not None
+        return mask["predictor"].sortby(-mask.sum(("lat", "lon"))).values.tolist()
+
+    def _mask(self) -> Map:
+        return views.mask_map(self.result, self._predictors[self._turns % len(self._predictors)])
 
     def spreads(self) -> Sequence[Spread]:
         def begun() -> bool:
@@ -64,11 +81,21 @@ class PerturbPane(Pane["Perturbation"]):
         removal = Picture("Removal", lambda: self._chart("removal"), when=begun)
         retention = Picture("Retention", lambda: self._chart("retention"), when=begun)
         curve = Picture("Curve", lambda: views.curve_chart(self.result), when=lambda: self.result.curve)
-        return [[[self._table, curve], [removal, retention]]]
+        mask = MapView("Mask", self._mask, when=lambda: self.result.mask is not None)
+        return [[[self._table, removal, retention], [mask, curve]]]
 
     def on_table_moved(self) -> None:
         for figure in self.figures[1:]:
             figure.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "control":
+            return self.showing("Removal") or self.showing("Retention")
+        return self.showing("Mask") if action == "predictor" else super().check_action(action, parameters)
+
+    def action_predictor(self) -> None:
+        self._turns += 1
+        self.redraw()
 
     def action_control(self) -> None:
         self._moved = not self._moved

@@ -28,10 +28,14 @@ class Forecasts(NamedTuple):
 
 
 class RegionsPane(Pane[Forecasts]):
-    BINDINGS = [Binding("f", "field", "Field", tooltip="Map another field: terciles, rain, skill and so on")]
+    BINDINGS = [
+        Binding("m", "map", "Map", tooltip="The map; then its next field: terciles, rain, skill and so on"),
+        Binding("o", "everywhere", "All points", tooltip="List all points, or only the region's"),
+    ]
     WORKING = "Forecasting"
 
     field = "anomaly_pct"
+    everywhere = False
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> Forecasts:
         forecast = bench.forecast(case, progress=progress)
@@ -75,7 +79,9 @@ class RegionsPane(Pane[Forecasts]):
             when=lambda: self.forecast.origin.systems,
             fits=True,
         )
-        points = Table("Points", lambda: views.points_sheet(self.forecast, everywhere=True)).opening()
+        points = Table(
+            "Points", lambda: views.points_sheet(self.forecast, self.everywhere), follows=True
+        ).opening()
         maps = Picture("Maps by start", lambda: Gallery(views.start_maps(self.starts)), when=compared)
         return [[[self._regions, starts, systems, points], [self._chart]], [[maps]]]
 
@@ -86,11 +92,18 @@ class RegionsPane(Pane[Forecasts]):
         return self.field if self.field in views.fields(self.forecast) else "anomaly_pct"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._chart.live if action == "field" else super().check_action(action, parameters)
+        return self.showing("Points") if action == "everywhere" else super().check_action(action, parameters)
 
-    def action_field(self) -> None:
-        self.field = after(self._field(), list(views.fields(self.forecast)))
+    def action_map(self) -> None:
+        if self.showing("Map"):
+            self.field = after(self._field(), views.fields(self.forecast))
+        self.view("Map")
         self._chart.redraw()
+
+    def action_everywhere(self) -> None:
+        self.everywhere = not self.everywhere
+        self.view("Points")
+        self.figure.redraw()
 
     def on_table_opened(self, message: Table.Opened) -> None:
         if message.table is self._regions:

@@ -71,7 +71,8 @@ class RelevancePane(Pane["Explanation"]):
             when=lambda: len(self.result.methods) > 1,
         )
         heatmap = MapView("Map", lambda: self._map(self.method, self.predictor))
-        shares = Picture("Shares", lambda: views.shares_chart(self.result, self.method))
+        shares = Picture("Shares", lambda: views.shares_chart(self.result, self.method), follows=True)
+        heatmap.weight = 1.8
         table = Page("Agreement", self._agreement)
         return [[[methods]], [[heatmap], [shares, table]], [[Picture("Predictors", self._predictors)]]]
 

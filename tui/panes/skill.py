@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.console import RenderableType
 from textual.binding import Binding
 
-from ...cache.errors import Cancelled, MeiyuError
+from ...cache.errors import MeiyuError
 from ...cache.months import Month
 from ...cache.progress import Progress, Step
 from ..views import conditional, look, words
@@ -50,12 +50,9 @@ class SkillPane(Pane[Skills]):
         month = Month.parse(case.start).month if case.start else None
         skills = Skills(bench.skill(case.season, month, case.systems, case.region, progress))
         progress(Step("Scoring the analogue years", 0, 0, skills))
-        try:
-            skills = skills._replace(conditional=bench.conditional_skill(case, progress=progress))
-        except Cancelled:
-            raise
-        except MeiyuError as error:
-            skills = skills._replace(conditional=error)
+        skills = skills._replace(
+            conditional=bench.attempt(lambda: bench.conditional_skill(case, progress=progress))
+        )
         progress(Step("Scoring the other start months", 0, 0, skills))
         return skills._replace(drivers=bench.skills(case.season, case.region, case.systems, progress))
 

@@ -47,7 +47,7 @@ class StartPane(Pane[Status]):
         steps = Grid.grid(padding=(0, 2))
         for step in held.next_steps:
             steps.add_row(look.text(step.command), look.text(step.why, "dim"))
-        advice = [look.text("What to do next: a adds data and t trains, or in a shell", "strong"), steps]
+        advice = [look.text("What to do next, in a shell (here, a adds data and t trains)", "strong"), steps]
         advice = advice if held.next_steps else []
         missing = [look.text(sentence, "warn") for sentence in held.missing]
         if not held.training:

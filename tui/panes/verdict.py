@@ -1,6 +1,7 @@
 """Verdict: the evidence summed up, issuing, and the track record."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import RenderableType
@@ -13,6 +14,7 @@ from ..views import issued as records
 from ..views import look
 from ..views import verdict as views
 from ..views.banner import stack
+from ..views.sheet import Sheet
 from ..widgets.figure import Page
 from ..widgets.figures import Spread
 from ..widgets.table import Table
@@ -50,6 +52,12 @@ class VerdictPane(Pane[Standing]):
         issued = self.result.issued
         return f"Issued {issued.issued_at[:10]}, version {issued.version}" if issued else "Not issued"
 
+    def _lines(self) -> Sheet:
+        """In a narrow window the threshold, which is the last column, shows only in the words below."""
+        sheet = views.verdict_sheet(self.result.verdict)
+        threshold = sheet.columns[-1]._replace(priority=0 if self.wide else 2)
+        return replace(sheet, columns=[*sheet.columns[:-1], threshold])
+
     def _detail(self) -> RenderableType:
         lines = self.result.verdict.lines
         line = next((line for line in lines if line.key == self._evidence.key), lines[0])
@@ -75,10 +83,8 @@ class VerdictPane(Pane[Standing]):
         def weighed() -> bool:
             return bool(self.result.verdict.lines)
 
-        self._evidence = Table(
-            "Evidence", lambda: views.verdict_sheet(self.result.verdict), when=weighed, fits=True
-        )
-        self._evidence.share = 80
+        self._evidence = Table("Evidence", self._lines, when=weighed, fits=True)
+        self._evidence.share, self._evidence.weight = 80, 2
         self._why = Page("In words", self._detail, when=weighed, follows=True)
         verified = Table(
             "Verified",

@@ -1,6 +1,5 @@
 """What-if: edit the inputs and forecast again."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -8,9 +7,10 @@ from typing import TYPE_CHECKING, Literal
 from textual.binding import Binding
 
 from ...cache.errors import MeiyuError
-from ...cache.progress import Progress
+from ...cache.progress import Progress, Step
 from ...engine.results.edit import Edit
 from ..views import whatif as views
+from ..views.explanation import ranked
 from ..views.layers import Box
 from ..views.maps import Gallery, Map
 from ..widgets.box_map import BoxMap, Cells
@@ -62,13 +62,15 @@ class WhatifPane(Pane["WhatIf"]):
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> "WhatIf":
         if self._cells is None:
+            # The first edit is of the region, in the predictor that matters most.
             status = bench.status()
             region = bench.forecast(case, progress=progress).regions[case.region].outline.box
-            self._predictor = status.predictors[0]
+            self._predictor = ranked(bench.explain(case, progress=progress), "lrp")[0]
             self._cells = Cells.around(region, status.domain, status.resolution)
         if not self._analogues:
-            with contextlib.suppress(MeiyuError):  # With no analogues, there is just no year to swap in.
-                self._analogues = bench.analogues(case).kept
+            analogues = bench.attempt(bench.analogues, case)
+            progress(Step(self.WORKING, 0, 0))  # Stops here if the case has changed meanwhile.
+            self._analogues = () if isinstance(analogues, MeiyuError) else analogues.kept
         return bench.whatif(case, self.edits, progress=progress)
 
     @property

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -85,22 +86,35 @@ async def issue(errands: Errands) -> None:
         errands.session.look_for_changes()
 
 
+def _write_case(case: "Case", bench: "Workbench", path: Path, progress: Progress) -> None:
+    """A report to read also shows how the forecast has moved since the earlier starts."""
+    from ..report import write_report
+
+    cases = bench.sibling_starts(case) if path.suffix.lower() in (".html", ".md") else []
+    earlier = [each for each in cases if (each.start or "") < (case.start or "")]
+    write_report(bench, [*earlier, case], path, progress)
+
+
 async def export(errands: Errands) -> None:
-    case = _case(errands)
-    name = re.sub(r"[^\w.-]+", "_", f"{case.region}_{case.season}-{case.year}_{case.start or 'reanalysis'}")
+    pane = errands.app.main.pane
+    if pane and not pane.NEEDS_CASE:
+        if pane.running or not pane.has_result:
+            raise MeiyuError("There is no result to export yet.")
+        name, write = pane.subject(), pane.export
+    else:
+        case = _case(errands)
+        name, write = (
+            f"{case.region} {case.season}-{case.year} {words.start_name(case)}",
+            partial(_write_case, case),
+        )
+    offered = re.sub(r"[^\w-]+", "_", f"meiyu {name}") + ".html"
     about = f"The ending picks the format: html, md, json, csv or nc.\nThe folder is {Path.cwd()}."
-    answers = await errands.ask("Export this case", {"File": f"meiyu_{name}.html"}, about)
+    answers = await errands.ask("Export", {"File": offered}, about)
     if not (answers and answers[0]):
         return
     path = Path(answers[0]).expanduser().absolute()
     if path.exists() and not await errands.confirm(f"{path.name} exists", "Replace it", "Keep it"):
         return
-
-    def write(bench: "Workbench", progress: Progress) -> None:
-        from ..report import write_report
-
-        write_report(bench, [case], path, progress)
-
     with errands.watched("Exporting") as progress:
-        await errands.session.jobs.run(write, progress)
+        await errands.session.jobs.run(lambda bench, step: write(bench, path, step), progress)
     errands.tell(f"Wrote {path}")

@@ -102,8 +102,7 @@ class Main(Screen[None]):
         self.query_one(KeyBar).update()
 
     def on_pane_changed(self) -> None:
-        pane = self.pane if self.pane and self.pane.has_result else None
-        self.query_one(CaseBar).describe(self.session, pane and pane.origin, pane.cautions() if pane else [])
+        self.query_one(CaseBar).describe(self.session, self.pane)
         keys = self.query_one(KeyBar)
         keys.trained = not self.session.status or bool(self.session.status.training)
         keys.update()

@@ -1,5 +1,6 @@
 """The workspace and the one case that every pane follows."""
 
+import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -120,4 +121,10 @@ class Session:
 def describe(error: Exception) -> str:
     if isinstance(error, MeiyuError):
         return str(error)
-    return f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    places = [f"{Path(at.filename).name}:{at.lineno}" for at in traceback.extract_tb(error.__traceback__)]
+    return (
+        f"{type(error).__name__}: {error}\n\nRun `meiyu doctor`. "
+        f"If it finds nothing, this is a fault in meiyu, at {' > '.join(places[-3:])}."
+    )

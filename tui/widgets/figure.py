@@ -29,6 +29,9 @@ class Figure(ScrollView, Generic[T], can_focus=True):
     share = 55
     """The percentage of a column that it may take from the one figure below it."""
 
+    weight = 1.0
+    """Its height against the others' in its column; the first figure's is also the column's width."""
+
     def __init__(
         self,
         title: str,

@@ -27,12 +27,13 @@ class Figures(Horizontal):
         for holder, column in self._columns.items():
             here = [figure for figure in column if figure in shown]
             holder.display = bool(here)
+            holder.styles.width = f"{column[0].weight}fr"
             for figure in column:
                 figure.display = figure in here
                 figure.live = live and figure in here
                 if figure in here:
                     fits = figure.fits and figure is not here[-1]
-                    figure.set_class(fits, "fits")
+                    figure.styles.height = "auto" if fits else f"{figure.weight}fr"
                     figure.set_class(wide or figure is not here[0], "titled")
                     figure.set_class(wide, "wide")
                     share = 100 // len(here) if len(here) > 2 else figure.share

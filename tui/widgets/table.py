@@ -3,6 +3,7 @@
 import math
 
 from rich.cells import cell_len
+from rich.padding import Padding
 from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding
@@ -85,7 +86,11 @@ class Table(Figure[Sheet]):
             if self._widths[widest] <= LEAST_WORD:
                 break
             self._widths[widest] -= 1
-        self._notes = [line for note in sheet.notes for line in self.strips(look.text(note, "dim"), width)]
+        self._notes = (
+            self.strips(Padding.indent(look.text("\n".join(sheet.notes), "dim"), 1), width)
+            if sheet.notes
+            else []
+        )
         self._arrange()
 
     def _arrange(self) -> None:

@@ -40,7 +40,7 @@ async def test_a_table_sorts_by_key_and_by_click_and_filters(bench):
 async def test_names_line_up_and_stay_text(bench):
     async with using(bench) as user:
         await user.press("2")
-        await user.click("Points")
+        await user.press("tab", "tab", "o")
         chinese, marked_up = user.line("武汉"), user.line("[b]Xi'an[/]")
         assert cell_len(chinese.partition("-27.5")[0]) == cell_len(marked_up.partition("-17.5")[0])
         await user.click("[b]Xi'an", times=2)
@@ -52,7 +52,7 @@ async def test_names_line_up_and_stay_text(bench):
 async def test_the_cursor_reads_a_station_and_opens_it(bench):
     async with using(bench) as user:
         await user.press("2")
-        await user.click("Map")
+        await user.press("m")
         await user.press("left", "H", "j")
         await user.press("z", "z", "J")
         assert "Kunming 25N 102.7E: -12.5% (no skill)" in user.screen

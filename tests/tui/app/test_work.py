@@ -15,6 +15,7 @@ async def held_perturbation(user, bench):
     bench.gate.clear()
     await user.press("5", wait=False)
     await user.sees("Masking 2014")
+    await user.until(lambda: user.app.main.pane.figure.ready)
 
 
 @story
