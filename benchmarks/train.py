@@ -18,15 +18,16 @@ from meiyu.engine.bridge.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, 
 
 from .pairs import require, row, timed
 
-SAMPLES, HELD_OUT, BATCH, STEPS, RATE, TOLERANCE = 1024, 128, 32, 64, 3e-4, 0.02
+SAMPLES, HELD_OUT, BATCH, STEPS, RATE, TOLERANCE = 1024, 128, 32, 48, 3e-4, 0.02
 
 
 def synthetic() -> Batch:
-    """Rain whose leading modes follow the domain means of a few predictors, with noise."""
+    """Weather, plus four modes that each have a pattern in the fields and drive one EOF of noisy rain."""
     random, fields = np.random.default_rng(0), anomalies(SAMPLES + HELD_OUT, PAPER).numpy()
-    means = fields[:, :4].mean(axis=(2, 3))
+    modes = random.standard_normal((len(fields), 4), np.float32)
+    fields += 0.3 * np.tensordot(modes, anomalies(4, PAPER, seed=1).numpy(), 1)
     coefficients = 0.02 * random.standard_normal((len(fields), PAPER.outputs), np.float32)
-    coefficients[:, :4] += 0.5 * means / means.std()
+    coefficients[:, :4] += 0.5 * modes
     return Batch(fields, random.integers(12, size=len(fields)), coefficients)
 
 

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
 # What Slurm, PBS, Grid Engine and LSF set to a job's share of the node, and the user's own limit.
 THREAD_LIMITS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
-# In a narrower network the matrix products are too small a part of the work for bfloat16 to pay.
-FAST_WIDTH = 128
 
 
 def threads() -> int:
@@ -41,7 +39,7 @@ def _keep_freed_memory() -> None:
         mallopt(mmap_threshold, 32 << 20)
 
 
-def fast_precision(width: int) -> "torch.dtype":
+def fast_precision() -> "torch.dtype":
     """bfloat16 where the processor multiplies it natively; emulated, it is slower than float32."""
     import torch
 
@@ -49,4 +47,4 @@ def fast_precision(width: int) -> "torch.dtype":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native and width >= FAST_WIDTH else torch.float32
+    return torch.bfloat16 if native else torch.float32

@@ -1,5 +1,6 @@
 """Gradient descent on the network, in epochs that can be saved and taken up again."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,14 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+# The function, since the class of that name imports the compiler, which takes seconds.
+from torch.optim.adamw import adamw
+
 from .. import hardware
 from .fitted import Arrays
 from .network import Network
 
 PAPER_WIDTH = 256
+# In a narrower network the matrix products are too small a part of a step for bfloat16 to pay.
+FAST_WIDTH = 64
 BETAS = (0.9, 0.95)
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.05
+# The pull on a weak predictor, in units of the gradient that chance alone gives among the samples.
+SHRINKAGE = 0.8
 
 
 class Batch(NamedTuple):
@@ -30,16 +38,22 @@ def schedule(step: int, steps: int) -> float:
 
 
 class Optimiser:
-    """AdamW on the squared error of the EOF coefficients, warmed up and then decayed over `steps`."""
+    """AdamW on the squared error of the EOF coefficients, warmed up and then decayed over `steps`.
 
-    def __init__(self, network: Network, learning_rate: float, steps: int) -> None:
+    The fewer the training `samples`, the harder weak predictors are shrunk.
+    """
+
+    def __init__(self, network: Network, learning_rate: float, steps: int, samples: float = math.inf) -> None:
         self.network, self.steps, self.step = network.to(hardware.device()), steps, 0
+        self.samples, width = samples, network.shape.width
         # Each of a narrow network's sums has fewer terms, so it needs larger steps to move as far.
-        self.peak = learning_rate * (PAPER_WIDTH / network.shape.width) ** 0.5
-        self.precision = hardware.fast_precision(network.shape.width)
-        self.adam = torch.optim.AdamW(
-            network.parameters(), betas=BETAS, weight_decay=WEIGHT_DECAY, fused=True
-        )
+        self.peak = learning_rate * (PAPER_WIDTH / width) ** 0.5
+        self.precision = hardware.fast_precision() if width >= FAST_WIDTH else torch.float32
+        self.parameters = dict(network.named_parameters())
+        self.moments = {
+            kind: {name: torch.zeros_like(weight) for name, weight in self.parameters.items()}
+            for kind in ("mean", "square")
+        }
 
     def _loss(self, batch: Batch) -> Tensor:
         fields, season, coefficients = (torch.from_numpy(array).to(hardware.device()) for array in batch)
@@ -50,14 +64,44 @@ class Optimiser:
         torch.manual_seed(seed)
         self.network.train()
         for batch in batches:
-            for group in self.adam.param_groups:
-                group["lr"] = self.peak * schedule(self.step, self.steps)
-            self.adam.zero_grad()
-            self._loss(batch).backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-            self.adam.step()
+            rate = self.peak * schedule(self.step, self.steps)
+            gradients = torch.autograd.grad(self._loss(batch), list(self.parameters.values()))
+            with torch.no_grad():
+                self._update([gradient.contiguous() for gradient in gradients], rate)
+                self._shrink(rate * SHRINKAGE * min(len(batch.season) / self.samples, 0.25) ** 0.5)
             self.step += 1
             yield self.step
+
+    def _update(self, gradients: list[Tensor], rate: float) -> None:
+        counts = torch.full((len(gradients),), float(self.step), device=hardware.device())
+        adamw(
+            list(self.parameters.values()),
+            gradients,
+            list(self.moments["mean"].values()),
+            list(self.moments["square"].values()),
+            [],
+            list(counts.unbind()),
+            fused=True,
+            # Dividing by this clips the gradient to a length of 1.
+            grad_scale=torch.nn.utils.get_total_norm(gradients, foreach=True).clamp(min=1),
+            amsgrad=False,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            lr=rate,
+            weight_decay=WEIGHT_DECAY,
+            eps=1e-8,
+            maximize=False,
+        )
+
+    def _shrink(self, pull: float) -> None:
+        """A group lasso on each predictor's part of the patch embedding, which spares the strongest.
+
+        Without it a short record's chance correlations give every predictor a share of the forecast.
+        """
+        shape = self.network.shape
+        groups = self.network.embedding.weight.view(-1, shape.predictors, shape.patch**2)
+        size = groups.square().mean(dim=(0, 2), keepdim=True).sqrt().clamp(min=1e-9)
+        groups *= (1 - pull * (1 / size - 1 / size.max())).clamp(min=0.5)
 
     def loss(self, batches: Iterable[Batch]) -> float:
         self.network.eval()
@@ -68,22 +112,16 @@ class Optimiser:
     def weights(self) -> Arrays:
         return {name: array.cpu().numpy().copy() for name, array in self.network.state_dict().items()}
 
+    def _tensors(self) -> dict[str, Tensor]:
+        kinds = {"weight": self.parameters, **self.moments}
+        return {f"{kind}.{name}": each.detach() for kind in kinds for name, each in kinds[kind].items()}
+
     def state(self) -> Arrays:
         """All that `restore` needs to go on as if nothing had happened."""
-        arrays = {f"weight.{name}": array for name, array in self.weights().items()}
-        for index, moments in self.adam.state_dict()["state"].items():
-            arrays |= {f"adam.{index}.{name}": array.cpu().numpy() for name, array in moments.items()}
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
         return arrays | {"step": np.array(self.step)}
 
     def restore(self, arrays: Arrays) -> None:
-        weights, moments = {}, {}
-        for key, array in arrays.items():
-            kind, _, name = key.partition(".")
-            if kind == "weight":
-                weights[name] = torch.tensor(array)
-            elif kind == "adam":
-                index, name = name.split(".")
-                moments.setdefault(int(index), {})[name] = torch.tensor(array)
-        self.network.load_state_dict(weights)
-        self.adam.load_state_dict({**self.adam.state_dict(), "state": moments})
-        self.step = int(arrays["step"])
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.tensor(arrays[name]))
+        self.step = int(arrays["step"].item())

@@ -12,6 +12,8 @@ from ..bridge.blocks import PLAIN, Layer, Layers, Rules, linear, transform
 from ..bridge.network import Modulation, Network, to_patches
 from ..bridge.target import Target
 
+# A narrower network is quick enough in float32.
+FAST_WIDTH = 128
 # Tokens times width in one batch on a CPU. It keeps a block's work in cache, and a cancel prompt.
 BATCH_VALUES = 200_000
 
@@ -76,9 +78,9 @@ class Phi:
 
     def fast(self) -> "Phi":
         """The same function in reduced precision, or this very object where that would gain nothing."""
-        if self.network is None:
+        if self.network is None or self.network.shape.width < FAST_WIDTH:
             return self
-        precision = hardware.fast_precision(self.network.shape.width)
+        precision = hardware.fast_precision()
         return self if precision == self.precision else Phi(self.target, precision)
 
     def encode(self, fields: Tensor) -> Tensor:
