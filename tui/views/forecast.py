@@ -12,6 +12,7 @@ from . import scales, words
 from .banner import banner, heading, stack
 from .charts import Lines, Series
 from .layers import Points
+from .look import Tone
 from .maps import Gallery, Map
 from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP
@@ -29,6 +30,7 @@ FIELDS = {
     "correlation": "Hindcast skill",
 }
 NO_SKILL = "× no skill: hindcasts like this case did not correlate with what was observed (95% level)."
+_TONES: tuple[Tone, ...] = ("dry", "strong", "wet")
 _TERCILES = ("p_below", "p_normal", "p_above")
 
 
@@ -66,31 +68,32 @@ def _columns(forecast: Forecast) -> list[Column]:
     ]
 
 
-def chance_cell(probability: float | None) -> Cell:
-    return number(probability)._replace(text=words.chance(probability))
+def chance_cell(probability: float | None, tone: Tone = "") -> Cell:
+    if probability is not None and 0.01 <= probability <= 0.99:
+        return number(probability, ".0%", tone)
+    return number(probability, tone=tone)._replace(text=words.chance(probability))
 
 
-def skill_cell(correlation: float | None, skilful: bool) -> Cell:
-    cell = number(correlation, "z.2f", "" if skilful else "dim")
-    return cell if skilful else cell._replace(text=f"× {cell.text:>5}")
+def _crossed(cell: Cell, skilful: bool) -> Cell:
+    return cell if skilful else Cell(cell.value, f"× {cell.text:>5}", cell.tone)
 
 
 def _cells(values: dict[str, Any]) -> list[Cell]:
-    chances = [chance_cell(values[name]) for name in _TERCILES]
-    known = np.array([cell.value for cell in chances], float)
-    if known.max() >= 0.4:
-        likeliest = int(known.argmax())
-        chances[likeliest] = chances[likeliest]._replace(tone=("dry", "strong", "wet")[likeliest])
+    chances = [values[name] for name in _TERCILES]
+    clear = max(0.4, *(each or 0 for each in chances))
     return [
         anomaly(values["anomaly_pct"]),
         number(values["anomaly_std"], "+z.2f"),
         number(values["mm"], ".0f"),
         number(values["normal_mm"], ".0f"),
-        *chances,
-        chance_cell(values.get("p_exceed")),
+        *(
+            chance_cell(each, tone if each == clear else "")
+            for each, tone in zip(chances, _TONES, strict=True)
+        ),
+        chance_cell(values["p_exceed"]) if "p_exceed" in values else number(None),
         anomaly(values["raw_pct"]),
         anomaly(values["observed_pct"]),
-        skill_cell(values["correlation"], values["skilful"]),
+        _crossed(number(values["correlation"], "z.2f"), values["skilful"]),
     ]
 
 
@@ -158,8 +161,7 @@ def starts_sheet(comparison: Comparison) -> Sheet:
     for name in forecasts[-1].regions:
         cells = []
         for region in (each.regions[name] for each in forecasts):
-            cell = anomaly(region.anomaly_pct)
-            cells.append(cell if region.skilful else cell._replace(text=f"× {cell.text:>5}"))
+            cells.append(_crossed(anomaly(region.anomaly_pct), region.skilful))
             unskilled |= not region.skilful
         spread = number(comparison.region_range_pct.get(name), ".1f")
         rows.append(Row(name, [word(name), *cells, spread], name == forecasts[-1].case.region))

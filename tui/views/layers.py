@@ -138,6 +138,11 @@ class Points:
         dlat, dlon = _spacing(lats), _spacing(lons)
         rows, columns = (self.lats - lats[0]) / dlat, (near(self.lons, lons.mean()) - lons[0]) / dlon
         tall, wide = self.reach[0] / abs(dlat), self.reach[1] / dlon
+        seen = np.flatnonzero(
+            (np.abs(rows - len(lats) / 2) <= len(lats) / 2 + tall + 1)
+            & (np.abs(columns - len(lons) / 2) <= len(lons) / 2 + wide + 1)
+        )
+        rows, columns = rows[seen], columns[seen]
         down, across = np.mgrid[-int(tall + 1) : int(tall + 2), -int(wide + 1) : int(wide + 2)].reshape(2, -1)
         row, column = (
             np.rint(rows).astype(int)[:, None] + down,
@@ -155,7 +160,7 @@ class Points:
         order = np.argsort(distance[ok], kind="stable")
         pixels, first = np.unique((row * len(lons) + column)[ok][order], return_index=True)
         index = np.full(len(lats) * len(lons), -1)
-        index[pixels] = np.nonzero(ok)[0][order][first]
+        index[pixels] = seen[np.nonzero(ok)[0][order][first]]
         return index.reshape(len(lats), len(lons))
 
     def sample(self, lats: np.ndarray, lons: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ def safe(words: object) -> str:
 
 def plain(words: object) -> str:
     """Safe words. In ASCII our symbols are spelled out; Chinese names stay, since GBK can show them."""
-    if not current().ascii:
+    if not current().ascii or str(words).isascii():
         return safe(words)
     spelled = safe(words).translate(_SPELLED)
     return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], spelled)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...cache.coasts import coastlines
 from .canvas import Canvas, View
-from .layers import Arrows, Contours, Field, Layer, Points
+from .layers import Arrows, Contours, Field, Layer, Points, near
 from .look import Look
 from .scales import Scale
 
@@ -45,8 +45,12 @@ def painted(
 
 def has_station_marks(layer: Layer, view: View, look: Look) -> bool:
     """Marks would hide the values of a dense network, and those that are drawn in glyphs."""
-    sparse = isinstance(layer, Points) and not layer.cell and len(layer.lats) * 4 < view.columns * view.rows
-    return sparse and look.colours == 256
+    if not isinstance(layer, Points) or layer.cell or look.colours < 256:
+        return False
+    south, north, west, east = view.extent
+    lons = near(layer.lons, (west + east) / 2)
+    seen = (layer.lats >= south) & (layer.lats <= north) & (lons >= west) & (lons <= east)
+    return int(seen.sum()) * 4 < view.columns * view.rows
 
 
 def _stations(canvas: Canvas, points: Points) -> None:

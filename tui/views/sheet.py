@@ -1,12 +1,14 @@
 """A table as plain data. It prints itself, and the app and the report lay it out in their own ways."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
 from . import look
@@ -26,6 +28,9 @@ class Cell(NamedTuple):
         return look.text(self.text.replace("\n", " "), self.tone)
 
 
+_NOTHING = Cell(None, MISSING, "dim")
+
+
 class Column(NamedTuple):
     name: str
     numeric: bool = True
@@ -41,12 +46,12 @@ class Row(NamedTuple):
 
 
 def word(value: object, tone: Tone = "") -> Cell:
-    return Cell(None, MISSING, "dim") if value is None else Cell(str(value), str(value), tone)
+    return _NOTHING if value is None else Cell(str(value), str(value), tone)
 
 
 def number(value: float | None, spec: str = ".2f", tone: Tone = "") -> Cell:
     if value is None or math.isnan(value):
-        return Cell(None, MISSING, "dim")
+        return _NOTHING
     return Cell(float(value), format(float(value), spec), tone)
 
 
@@ -63,14 +68,18 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def _widths(self) -> list[int]:
-        texts = [
-            [column.name for column in self.columns],
-            *([c.text for c in row.cells] for row in self.rows),
+        return [
+            max(
+                cell_len(look.plain(text))
+                for text in {column.name, *(row.cells[i].text for row in self.rows)}
+            )
+            for i, column in enumerate(self.columns)
         ]
-        return [max(cell_len(look.plain(text)) for text in column) for column in zip(*texts, strict=True)]
 
     def _only(self, kept: Sequence[int]) -> "Sheet":
-        rows = [row._replace(cells=[row.cells[i] for i in kept]) for row in self.rows]
+        if len(kept) == len(self.columns):
+            return self
+        rows = [Row(row.key, [row.cells[i] for i in kept], row.marked) for row in self.rows]
         return replace(self, columns=[self.columns[i] for i in kept], rows=rows)
 
     def filled(self) -> "Sheet":
@@ -100,32 +109,47 @@ class Sheet:
         if sheet.title:
             yield look.text(sheet.title, "strong")
         if any(column.name for column in sheet.columns):
-            yield sheet._line(console, [Cell(None, column.name, "dim") for column in sheet.columns], widths)
+            yield from sheet._lines(
+                console, options, [Cell(None, column.name, "dim") for column in sheet.columns], widths
+            )
             rule = min(sum(widths) + _GAP * (len(widths) - 1), options.max_width)
             yield look.text(("-" if look.current().ascii else "─") * rule, "dim")
         for row in sheet.rows:
-            yield sheet._line(console, row.cells, widths, "bold" if row.marked else "")
+            yield from sheet._lines(console, options, row.cells, widths, row.marked)
         for note in sheet.notes:
             yield look.text(note, "dim")
 
-    def _line(self, console: Console, cells: list[Cell], widths: list[int], style: str = "") -> Text:
+    def _lines(
+        self,
+        console: Console,
+        options: ConsoleOptions,
+        cells: list[Cell],
+        widths: list[int],
+        bold: bool = False,
+    ) -> Iterator[Segment]:
         """One row. Words wrap within their column."""
-        parts = [cell.rich() for cell in cells]
-        wrapped = [
-            [part] if part.cell_len <= width else list(part.wrap(console, width, overflow="fold"))
-            for part, width in zip(parts, widths, strict=True)
-        ]
-        lines = []
+        wrapped = []
+        for cell, width in zip(cells, widths, strict=True):
+            text = look.plain(cell.text.replace("\n", " "))
+            pieces = Text(text).wrap(console, width, overflow="fold") if cell_len(text) > width else [text]
+            wrapped.append([str(piece).rstrip() for piece in pieces])
         for depth in range(max(map(len, wrapped))):
-            line = Text(style=style)
-            for column, pieces, width in zip(self.columns, wrapped, widths, strict=True):
-                piece = pieces[depth] if depth < len(pieces) else Text()
-                pad = " " * (width - piece.cell_len)
-                line.append(pad * column.numeric).append_text(piece)
-                line.append(pad * (not column.numeric) + " " * _GAP)
-            line.rstrip()
-            lines.append(line)
-        return Text("\n", overflow="fold").join(lines)
+            line = []
+            for column, cell, pieces, width in zip(self.columns, cells, wrapped, widths, strict=True):
+                piece = pieces[depth] if depth < len(pieces) else ""
+                pad = " " * (width - cell_len(piece))
+                style = Style.parse(f"{look.style(cell.tone)} {'bold' * bold}".strip() or "none")
+                line.append(
+                    Segment(" " * _GAP * bool(line) + (pad + piece if column.numeric else piece + pad), style)
+                )
+            # In a window too narrow even for the numbers, the row runs on below.
+            cuts = range(
+                options.max_width,
+                sum(widths) + _GAP * (len(widths) - 1) + options.max_width,
+                options.max_width,
+            )
+            for part in Segment.divide(line, cuts) if len(cuts) > 1 else [line]:
+                yield from (*part, Segment.line())
 
 
 def facts(title: str, pairs: Sequence[tuple[str, str | None]], notes: Sequence[str] = ()) -> Sheet:
