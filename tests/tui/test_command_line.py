@@ -79,6 +79,8 @@ def test_the_workspace_is_the_option_then_the_variable_then_a_parent(south, tmp_
     monkeypatch.setenv("MEIYU_WORKSPACE", str(tmp_path / "other"))
     assert meiyu_json("status")["root"] == str(tmp_path / "other")
     assert meiyu_json("-w", south, "status")["root"] == str(south)
+    assert meiyu_json("status", "-w", south)["root"] == str(south)
+    assert f"meiyu -w {south} add" in meiyu("-w", south, "status").text
 
 
 def test_regions_are_boxes_stations_or_polygons(south):

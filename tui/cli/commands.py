@@ -100,13 +100,21 @@ def _describe(error: BaseException) -> str:
     )
 
 
+def _workspace_first(arguments: list[str]) -> list[str]:
+    """Lets -w DIR follow the command too, where people tend to add it."""
+    for index, word in enumerate(arguments[:-1]):
+        if word in ("-w", "--workspace") and "--" not in arguments[:index]:
+            return [*arguments[index : index + 2], *arguments[:index], *arguments[index + 2 :]]
+    return arguments
+
+
 def run(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         # A name that the terminal cannot spell must not cost the user the whole result.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        app(list(arguments), prog_name="meiyu")
+        app(_workspace_first(list(arguments)), prog_name="meiyu")
     except SystemExit as ending:
         # Typer turns Ctrl-C into 130.
         if ending.code != 130:

@@ -71,7 +71,10 @@ def add(
         added = workspace.add(
             files, role.value, start=month, replace=replace, whole=whole, progress=progress, **given
         )
-    session.show(as_json, added, lambda: added_page(added), changed=added.changed)
+    synthetic = workspace.settings.synthetic
+    session.show(
+        as_json, added, lambda: added_page(added, synthetic), changed=added.changed, synthetic=synthetic
+    )
 
 
 def peek(

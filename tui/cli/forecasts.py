@@ -34,7 +34,7 @@ def train(ctx: typer.Context, seed: options.Seed = 0, as_json: options.Json = Fa
     bench = session.bench(ctx)
     with session.watching() as progress:
         training = bench.train(seed, progress)
-    session.show(as_json, training, lambda: page(training))
+    session.show(as_json, training, lambda: page(training, session.program(session.named_folder(ctx))))
 
 
 def skill(

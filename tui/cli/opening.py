@@ -1,6 +1,5 @@
 """Opening the app, on a workspace or on the demo."""
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -75,6 +74,6 @@ def demo(
     from ..views import words
     from ..views.banner import heading
 
-    line = f"Open it with: meiyu -w {shlex.quote(str(root))}"
+    line = f"Open it with: {session.program(root)}"
     result = {"root": root.absolute(), "synthetic": True}
     session.show(as_json, result, lambda: heading("The demo is ready", line, [words.SYNTHETIC]))

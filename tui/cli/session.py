@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -25,6 +26,10 @@ def named_folder(ctx: typer.Context) -> Path | None:
     """The folder given by -w or MEIYU_WORKSPACE."""
     folder = ctx.find_root().params.get("workspace")
     return Path(folder).expanduser() if folder else None
+
+
+def program(folder: Path | None) -> str:
+    return f"meiyu -w {shlex.quote(str(folder))}" if folder else "meiyu"
 
 
 def found_folder(ctx: typer.Context) -> Path | None:

@@ -1,6 +1,5 @@
 """Making a workspace, and asking after it."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +58,7 @@ def init(
     settings = Settings.checked(**{name: value for name, value in given.items() if value is not None})
     root = Workspace.create(folder, settings).root
     grid = f"{words.area(settings.domain)}, {len(settings.lats)} x {len(settings.lons)} grid points"
-    prefix = f"meiyu -w {shlex.quote(str(folder))}"
+    prefix = session.program(folder)
     lines = f"{grid}; the settings are in meiyu.toml.\nNext: {prefix} add FILE --as ROLE, or {prefix} fetch"
     session.show(as_json, {"root": root, "settings": settings}, lambda: heading(f"Made {root}", lines))
 
@@ -119,7 +118,7 @@ def status(ctx: typer.Context, as_json: options.Json = False) -> None:
     from ..views.status import page
 
     found = session.bench(ctx).status()
-    session.show(as_json, found, lambda: page(found))
+    session.show(as_json, found, lambda: page(found, session.program(session.named_folder(ctx))))
 
 
 def doctor(

@@ -9,7 +9,7 @@ import numpy as np
 from rich.console import RenderableType
 
 from . import scales, words
-from .banner import banner, stack
+from .banner import Beside, banner, stack
 from .charts import Bars
 from .layers import Arrows, Contours, Field
 from .maps import Gallery, Map
@@ -131,8 +131,11 @@ def page(explanation: Explanation, predictors: list[str] | None = None) -> Rende
     return stack(
         banner(explanation.case, explanation.origin),
         summary(explanation),
-        shares_sheet(explanation) if several else shares_chart(explanation, first),
+        None if several else shares_chart(explanation, first),
         Gallery([each for name in predictors for each in method_maps(explanation, name)]),
-        totals_sheet(explanation),
-        agreement if agreement.rows else None,
+        Beside(
+            shares_sheet(explanation) if several else None,
+            totals_sheet(explanation),
+            agreement if agreement.rows else None,
+        ),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from rich.console import RenderableType
 
 from . import scales, words
-from .banner import banner, heading, stack
+from .banner import Beside, banner, heading, stack
 from .charts import Lines, Series
 from .layers import Points
 from .look import Tone
@@ -226,12 +226,14 @@ def history_chart(history: History, forecast: Forecast | None = None) -> Lines:
 
 
 def page(forecast: Forecast, maps: list[str] | None = None, points: bool = False) -> RenderableType:
+    """Unless maps are named, the anomaly is joined by as many others as fit beside it."""
+    shown = maps or [name for name in fields(forecast) if name != "mm"] or ["mm"]
+    systems = systems_sheet(forecast) if len(forecast.origin.systems) > 1 else None
     return stack(
         banner(forecast.case, forecast.origin),
         summary(forecast),
-        Gallery([forecast_map(forecast, field) for field in maps or ["anomaly_pct"]], least_width=60),
-        regions_sheet(forecast),
-        systems_sheet(forecast) if len(forecast.origin.systems) > 1 else None,
+        Gallery([forecast_map(forecast, name) for name in shown], least_width=60, one_row=not maps),
+        Beside(regions_sheet(forecast), systems),
         points_sheet(forecast) if points else None,
     )
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from ...engine.results.case import Outline
 
 _GUTTER = 4
-_PAGE_HEIGHT = 30
 _CONSOLE = Console(color_system=None)
 
 
@@ -148,8 +147,13 @@ class Map:
         )
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in self.draw(options.max_width, options.height or _PAGE_HEIGHT).lines:
+        for line in self.draw(options.max_width, options.height or _page_height(console)).lines:
             yield from (*line, Segment.line())
+
+
+def _page_height(console: Console) -> int:
+    """A map in a command's output is seen whole, without scrolling."""
+    return min(max(console.height - 2, 16), 32)
 
 
 def _segments(text: Text) -> list[Segment]:
@@ -161,16 +165,19 @@ class Gallery(NamedTuple):
 
     maps: Sequence[Map]
     least_width: int = 38
+    one_row: bool = False
+    """Whether to leave out those that would start a second row."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         if not self.maps:
             return
         most = max(1, (options.max_width + 2) // (self.least_width + 2))
-        bands = -(-len(self.maps) // most)
-        across = -(-len(self.maps) // bands)
+        maps = self.maps[:most] if self.one_row else self.maps
+        bands = -(-len(maps) // most)
+        across = -(-len(maps) // bands)
         width = (options.max_width + 2) // across - 2
-        height = max(8, options.height // bands) if options.height else _PAGE_HEIGHT
-        drawings = [each.draw(width, height) for each in self.maps]
+        height = max(8, options.height // bands) if options.height else _page_height(console)
+        drawings = [each.draw(width, height) for each in maps]
         width = max(drawing.width for drawing in drawings)
         for first in range(0, len(drawings), across):
             band = drawings[first : first + across]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -95,6 +96,10 @@ class Sheet:
                 kept = [i for i in kept if self.columns[i].priority != priority]
         return self._only(kept)
 
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        width = max(sum(self._widths()) + _GAP * (len(self.columns) - 1), cell_len(self.title))
+        return Measurement(width, width)
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         # Laid out here because Rich's Table may cut a number short, and takes seconds over a grid's cells.
         sheet = self.fitting(options.max_width + _GAP)
@@ -150,6 +155,19 @@ class Sheet:
             )
             for part in Segment.divide(line, cuts) if len(cuts) > 1 else [line]:
                 yield from (*part, Segment.line())
+
+
+class Whole(NamedTuple):
+    """A sheet whose columns all show: those that do not fit follow in a second table."""
+
+    sheet: Sheet
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        fitted = self.sheet.fitting(options.max_width + _GAP)
+        yield fitted
+        if rest := [i for i, column in enumerate(self.sheet.columns) if column not in fitted.columns]:
+            yield Segment.line()
+            yield replace(self.sheet._only([0, *rest]), title="", notes=[])
 
 
 def facts(title: str, pairs: Sequence[tuple[str, str | None]], notes: Sequence[str] = ()) -> Sheet:

@@ -12,7 +12,7 @@ from .banner import heading, stack
 from .charts import Lines, Series
 from .layers import Points
 from .maps import Map
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from .sheet import Cell, Column, Row, Sheet, Whole, anomaly, number, word
 from .words import HELP
 
 if TYPE_CHECKING:
@@ -175,7 +175,7 @@ def skill_map(skill: Skill, model: str = "default") -> Map:
 
 def page(skill: Skill, details: bool = False) -> RenderableType:
     more = [years_chart(skill), reliability_chart(skill), years_sheet(skill)] if details else []
-    return stack(skill_heading(skill), skill_sheet(skill), gaps_sheet(skill), skill_map(skill), *more)
+    return stack(skill_heading(skill), Whole(skill_sheet(skill)), gaps_sheet(skill), skill_map(skill), *more)
 
 
 def starts_page(skills: list[Skill]) -> RenderableType:

@@ -51,9 +51,12 @@ def holdings_sheet(status: Status) -> Sheet:
     return Sheet("Cached", columns, rows)
 
 
-def page(status: Status) -> RenderableType:
+def page(status: Status, program: str = "meiyu") -> RenderableType:
+    """`program` is how the user calls meiyu on this workspace, so that the next steps can be pasted."""
     title = f"Workspace {status.root}" + ("" if status.writable else " (read-only)")
-    steps = "\n".join(f"  {step.command}\n      {step.why}" for step in status.next_steps)
+    steps = "\n".join(
+        f"  {step.command.replace('meiyu', program, 1)}\n      {step.why}" for step in status.next_steps
+    )
     return stack(
         heading(title, cautions=[words.SYNTHETIC] * status.synthetic),
         overview(status),

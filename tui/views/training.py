@@ -41,6 +41,6 @@ def training_sheet(training: Training) -> Sheet:
     return facts("", pairs, training.notes)
 
 
-def page(training: Training) -> RenderableType:
+def page(training: Training, program: str = "meiyu") -> RenderableType:
     head = heading("The model is ready", cautions=[words.SYNTHETIC] * training.synthetic)
-    return stack(head, training_sheet(training), "Next: meiyu skill, then meiyu forecast.")
+    return stack(head, training_sheet(training), f"Next: {program} skill, then {program} forecast")

@@ -105,7 +105,11 @@ def systems_line(systems: list[str], left_out: list[LeftOut]) -> str:
 
 
 def origin_line(origin: Origin) -> str:
-    sample = {"held-out": "year held out of training", "new": "new year", "in-sample": "in-sample year"}
+    sample = {
+        "held-out": "year held out of training",
+        "new": "year outside training",
+        "in-sample": "in-sample year",
+    }
     first, last = origin.normal_years
     return (
         f"{systems_line(origin.systems, origin.left_out)} · {sample[origin.sample]} · normal {first}–{last}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 
 from . import look, words
-from .banner import stack
+from .banner import heading, stack
 from .sheet import Column, Row, Sheet, word
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def _periods(item: AddedItem) -> str:
     return words.count(item.periods, "month" if monthly else "period")
 
 
-def added_page(added: Added) -> RenderableType:
+def added_page(added: Added, synthetic: bool) -> RenderableType:
     columns = [Column(name, numeric=False) for name in ("Source", "Variable", "From", "To")]
     columns += [Column("Holds", False, priority=1), Column("On", False, priority=2), Column("State", False)]
     rows = []
@@ -35,7 +35,8 @@ def added_page(added: Added) -> RenderableType:
         rows.append(Row(f"{item.source} {item.variable}", [*cells, state]))
     title = f"Added as {added.role}" if added.changed else f"Already cached as {added.role}: nothing changed"
     skipped = [f"Skipped: {', '.join(added.skipped)}."] if added.skipped else []
-    return stack(Sheet(title, columns, rows), "\n".join([*skipped, *added.notes]))
+    head = heading(title, cautions=[words.SYNTHETIC] * synthetic)
+    return stack(head, Sheet("", columns, rows), "\n".join([*skipped, *added.notes]))
 
 
 def peek_page(peek: Peek, synthetic: bool) -> RenderableType:
