@@ -20,6 +20,7 @@ from .results.case import Case, Origin
 if TYPE_CHECKING:
     import xarray as xr
 
+    from .monsoon.names import Question
     from .results.analogues import Analogues
     from .results.composite import Composite
     from .results.conditional import ConditionalSkill
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .results.explanation import Explanation
     from .results.forecast import Comparison, Forecast, History
     from .results.issued import Issued, TrackRecord, Verification
+    from .results.monsoon import Monsoon
     from .results.perturbation import Perturbation
     from .results.skill import Skill
     from .results.status import Status
@@ -101,6 +103,11 @@ class Workbench(Memory):
         from .bridge.compare import compare
 
         return compare([self.forecast(case, threshold, progress) for case in cases])
+
+    @pinned
+    def observed(self, season: str) -> xr.Dataset:
+        """Every observed year's `mm` and `anomaly_pct` on (year, point), at the forecast's points."""
+        return self._bridge().observed(season)[["mm", "anomaly_pct", "normal_mm"]].drop_attrs()
 
     @remembered
     def history(self, case: Case, point: str, progress: Progress = quiet) -> History:
@@ -237,6 +244,27 @@ class Workbench(Memory):
         from .records.track import track_record
 
         return track_record(self.workspace, progress)
+
+    @pinned
+    def monsoon(
+        self,
+        index: str = "SA",
+        lead: int = 4,
+        hindcast: tuple[int, int] | None = None,
+        year: int | None = None,
+        season: str = "MJJAS",
+        progress: Progress = quiet,
+    ) -> Monsoon:
+        """`index` is AF, SA, SCS, EA, a region or a box. It needs no trained model."""
+        from .monsoon.names import question
+
+        return self._monsoon(question(self.workspace.settings, index, lead, season, hindcast, year), progress)
+
+    @remembered
+    def _monsoon(self, question: Question, progress: Progress) -> Monsoon:
+        from .monsoon.run import monsoon
+
+        return monsoon(self.workspace, question, progress)
 
     @remembered
     def _skill(

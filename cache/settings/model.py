@@ -19,6 +19,7 @@ from ..months import Season
 from ..readers.piece import ROLES
 from ..variables import VARIABLES, lookup
 from .bridge import NetworkSettings, TrainingSettings
+from .monsoon import MonsoonSettings
 
 Box = tuple[float, float, float, float]
 PAPER_DOMAIN = (-3.5, 59.5, 64.5, 159.5)
@@ -105,6 +106,7 @@ class Settings(BaseModel):
     )
     network: NetworkSettings = Field(default=NetworkSettings(), description="The bridging model's size.")
     training: TrainingSettings = Field(default=TrainingSettings(), description="How it is trained.")
+    monsoon: MonsoonSettings = Field(default=MonsoonSettings(), description="The monsoon ensemble.")
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
@@ -119,7 +121,7 @@ class Settings(BaseModel):
     def _fit_default_domain(cls, values: Any) -> Any:
         """With only a resolution given, the paper's domain grows to a whole number of steps."""
         step = values.get("resolution") if isinstance(values, dict) and "domain" not in values else None
-        if isinstance(step, int | float) and 0 < step <= 90:
+        if isinstance(step, int | float) and 0.01 <= step <= 90:
             return {**values, "domain": _whole_steps(PAPER_DOMAIN, step)}
         return values
 

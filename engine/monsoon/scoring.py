@@ -1,0 +1,63 @@
+"""Scores of an index's hindcasts, the range round a forecast, and the noise floor."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..results.base import number
+from ..results.monsoon import NoiseFloor, Score
+from ..skill.scores import correlation, estimate, ratio, resamples
+from .picking import means, protocols, rmse
+from .record import Record
+from .years import Years
+
+RANGE = 0.8
+
+
+def score(fcst: np.ndarray, obs: np.ndarray, climatology: np.ndarray, normal: float) -> Score:
+    """Over the years that have a forecast. All are in mm."""
+    made = np.isfinite(fcst)
+    fcst, obs, climatology = fcst[made], obs[made], climatology[made]
+    draws, error = resamples(len(obs)), rmse(fcst, obs)
+    return Score(
+        cc=estimate(correlation(fcst, obs), correlation(fcst[draws], obs[draws])),
+        rmse=number(100 * error / normal),
+        rmse_mm=number(error),
+        msss=number(1 - ratio(error, rmse(climatology, obs)) ** 2),
+        years=len(obs),
+    )
+
+
+def half_range(errors: np.ndarray, least: int) -> float:
+    """Half of the 80% range of the next error, by Student's t; NaN when too few are known."""
+    errors = errors[np.isfinite(errors)]
+    if len(errors) < least:
+        return np.nan
+    return float(stdtrit(len(errors), (1 + RANGE) / 2) * np.sqrt(np.mean(errors**2)))
+
+
+def shuffled_scores(record: Record, years: Years, shuffle: int, members: np.ndarray) -> tuple[float, ...]:
+    """From the hindcasts on (year, member): the nested correlation, the published one, and its error in mm."""
+    hindcasts = years.all[years.scored]
+    observed = record.rain[record.order(shuffle, int(hindcasts[-1]))][hindcasts - record.years[0]]
+    made = means(members, protocols(record, hindcasts, np.ones(len(hindcasts), bool), members, observed))
+    nested, published = made["nested"], made["as_published"]
+    scores = correlation(nested, observed), correlation(published, observed), rmse(published, observed)
+    return tuple(map(float, scores))
+
+
+def noise_floor(shuffles: list[tuple[float, ...]], skill: dict[str, Score], normal: float) -> NoiseFloor:
+    nested, published, errors = np.transpose(shuffles)
+
+    def chance(values: np.ndarray, method: str) -> float | None:
+        real = skill[method].cc
+        return None if real is None else float(((values >= real.value).sum() + 1) / (len(values) + 1))
+
+    return NoiseFloor(
+        cc=number(np.median(published)),
+        rmse=number(100 * np.median(errors) / normal),
+        nested_cc=number(np.median(nested)),
+        p_as_published=chance(published, "as_published"),
+        p_nested=chance(nested, "nested"),
+        as_published=published.tolist(),
+        nested=nested.tolist(),
+    )
