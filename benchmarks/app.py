@@ -105,9 +105,11 @@ def perturbing(app: Terminal) -> None:
     """Starts the longest test on offer, which no earlier run has finished and saved."""
     app.press("5")
     app.wait_for("Masks")
-    app.press("#")
-    app.wait_for("Random masks")
-    app.press("\x1b[F\r")
+    for key, title in (("m", "guides the mask"), ("#", "Random masks")):
+        app.press(key)
+        app.wait_for(title)
+        app.press("\x1b[F\r")
+        app.read(0.5)
     app.wait_for(r"\d%\s+c cancels")
 
 

@@ -41,7 +41,9 @@ class Terminal:
         """Seconds from the last key until the pattern was sent."""
         while not self.shows(text):
             if not self.read(patience):
-                raise TimeoutError(f"'{text}' never came: {ESCAPES.sub(b' ', self.sent)[-1500:]!r}")
+                raise TimeoutError(
+                    f"'{text}' never came: {ESCAPES.sub(b'', self.sent)[-1500:].decode(errors='ignore')}"
+                )
         return time.perf_counter() - self.since
 
     def settle(self, quiet: float = 0.3) -> float:

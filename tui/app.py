@@ -1,6 +1,7 @@
 """The app: wires the session, the main screen and the terminal together."""
 
 import asyncio
+import gc
 import locale
 import os
 import signal
@@ -16,17 +17,21 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from .panes.base import Pane
+from .screens import forms
 from .screens.dialog import Notice
 from .screens.main import Main
 from .shell import terminal
 from .shell.errands import Errands
 from .shell.jobs import Jobs
+from .shell.link import FrugalDriver
 from .shell.session import Session, describe
 from .views import look
 from .widgets.key_bar import keys_of
 
 # A thread that computes hands the interpreter back this often, so that keys answer meanwhile.
 SWITCH_SECONDS = 0.0005
+# With torch and xarray loaded, a full collection holds up the keys for a tenth of a second.
+COLLECT_AFTER = 50_000
 QUIT_SECONDS = 0.3
 
 
@@ -34,9 +39,10 @@ class MeiyuApp(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "meiyu"
     ALLOW_SELECT = False
+    BINDINGS = [Binding("ctrl+l", "repaint", show=False)]
 
     def __init__(self, root: Path, jobs: Jobs | None = None) -> None:
-        super().__init__()
+        super().__init__(driver_class=FrugalDriver)
         self.animation_level = "none"
         self.session = Session(self, root, jobs or Jobs(root))
         self.errands = Errands(self, self.session)
@@ -65,6 +71,15 @@ class MeiyuApp(App[None]):
                 title = f"{key.description}  ({self.get_key_display(key)})"
                 yield SystemCommand(title, key.tooltip, partial(self.run_action, key.action, owner))
 
+    def action_repaint(self) -> None:
+        """For when the terminal no longer shows what was sent to it."""
+        if isinstance(self._driver, FrugalDriver):
+            self._driver.rows.forget()
+        self.screen.refresh()
+
+    def on_resize(self) -> None:
+        self.action_repaint()
+
     def on_pane_failed(self, message: Pane.Failed) -> None:
         self.fail(message.error)
 
@@ -79,8 +94,6 @@ class MeiyuApp(App[None]):
             return True
 
     def action_errand(self, name: str) -> None:
-        from .screens import forms
-
         self.errands.start(getattr(forms, name))
 
     def action_stop(self) -> None:
@@ -108,6 +121,7 @@ def run(root: Path) -> None:
     signal.signal(signal.SIGHUP, hang_up)
     signal.signal(signal.SIGTERM, lambda *_: asyncio.get_running_loop().call_soon_threadsafe(app.exit))
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(COLLECT_AFTER)
     try:
         app.run()
     finally:

@@ -85,6 +85,9 @@ class MadeUpBench:
     def history(self, case, point):
         return made_up.history(case, point)
 
+    def observed(self, season):
+        return made_up.observed()
+
     def analogues(self, case, years=None, progress=quiet):
         return made_up.analogues(case)
 
@@ -189,7 +192,7 @@ class User:
         await self.pilot.click(offset=(cell_len(self.lines[y].partition(text)[0]), y), times=times)
         await self.settle()
 
-    async def until(self, condition, seconds=120):
+    async def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, self.screen

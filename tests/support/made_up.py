@@ -160,6 +160,11 @@ def history(case, point):
     )
 
 
+def observed():
+    pct = 40 * wobble(96).reshape(12, 8)
+    return on_points(anomaly_pct=(("year", "point"), pct)).assign_coords(year=YEARS)
+
+
 def analogues(case=CASE):
     rows = [
         AnalogueYear(
@@ -177,9 +182,6 @@ def analogues(case=CASE):
         for at, year in enumerate(YEARS)
     ]
     rows.sort(key=lambda row: row.rank_sum)
-    observed = (
-        on_points(pct=(("year", "point"), 40 * wobble(96).reshape(12, 8))).assign_coords(year=YEARS).pct
-    )
     return Analogues(case=case, origin=origin(case), forecast_pct=anomaly(case), dry=True, years=rows)
 
 

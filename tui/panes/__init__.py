@@ -1,6 +1,10 @@
-"""The panes, in the order of their keys. Each is imported when it is first opened."""
+"""The panes, in the order of their keys."""
 
-from typing import NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from .base import Pane
 
 
 class Entry(NamedTuple):
@@ -14,10 +18,6 @@ class Entry(NamedTuple):
     def module(self) -> str:
         return self.name.lower().replace("-", "")
 
-    @property
-    def class_name(self) -> str:
-        return f"{self.module.title()}Pane"
-
 
 PANES = (
     Entry("1", "Start", "Start", "Choose the case; what is cached and trained"),
@@ -30,3 +30,9 @@ PANES = (
     Entry("8", "What-if", "WhatIf", "Edit the inputs and forecast again"),
     Entry("9", "Verdict", "Verdict", "The evidence summed up; issuing, and the track record"),
 )
+
+
+def load_panes() -> "dict[str, type[Pane[Any]]]":
+    """Each pane's class by its module's name. They need NumPy, so this waits until after the first paint."""
+    names = [entry.module for entry in PANES]
+    return {name: getattr(import_module(f".{name}", __name__), f"{name.title()}Pane") for name in names}

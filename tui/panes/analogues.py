@@ -17,6 +17,8 @@ from ..widgets.table import Table
 from .base import Pane
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from ...engine.results.analogues import Analogues
     from ...engine.results.case import Case, Origin
     from ...engine.results.forecast import Forecast
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 class Ranked(NamedTuple):
     analogues: "Analogues"
     forecast: "Forecast"
+    observed: "xr.Dataset | None" = None
     starts: "Sequence[Analogues]" = ()
 
 
@@ -36,7 +39,8 @@ class AnaloguesPane(Pane[Ranked]):
         ranked = Ranked(bench.analogues(case, progress=progress), bench.forecast(case, progress=progress))
         progress(Step("Ranking them for the other starts", 0, 0, ranked))
         starts = [bench.attempt(bench.analogues, each, None, progress) for each in bench.sibling_starts(case)]
-        return ranked._replace(starts=[each for each in starts if not isinstance(each, MeiyuError)])
+        found = [each for each in starts if not isinstance(each, MeiyuError)]
+        return ranked._replace(observed=bench.observed(case.season), starts=found)
 
     def shows(self, so_far: object) -> bool:
         return isinstance(so_far, Ranked)
@@ -50,22 +54,19 @@ class AnaloguesPane(Pane[Ranked]):
 
     def _maps(self) -> Gallery:
         """The year under the table's cursor, beside the forecast."""
-        analogues, forecast = self.result.analogues, self.result.forecast
-        assert analogues.observed is not None
-        year = next(
-            (row.year for row in analogues.years if str(row.year) == self._years.key), analogues.kept[0]
-        )
-        ours, observed = forecast_map(forecast), analogues.observed.sel(year=year).values
-        layer = Points.of(forecast.points, observed, forecast.cell)
+        analogues, forecast, observed, _ = self.result
+        assert observed is not None
+        years = [row.year for row in analogues.years]
+        year = next((year for year in years if str(year) == self._years.key), years[0])
+        ours, rain = forecast_map(forecast), observed["anomaly_pct"].sel(year=year).values
+        layer = Points.of(forecast.points, rain, forecast.cell)
         return Gallery(
-            [ours, replace(ours, layer=layer, scale=scales.rain(observed), title=f"Observed in {year}")]
+            [ours, replace(ours, layer=layer, scale=scales.rain(rain), title=f"Observed in {year}")]
         )
 
     def spreads(self) -> Sequence[Spread]:
         self._years = Table("Years", lambda: views.analogues_sheet(self.result.analogues)).opening()
-        self._pair = Picture(
-            "Maps", self._maps, when=lambda: getattr(self.result.analogues, "observed", None) is not None
-        )
+        self._pair = Picture("Maps", self._maps, when=lambda: self.result.observed is not None)
         starts = Table(
             "By start",
             lambda: views.shared_sheet(list(self.result.starts)),

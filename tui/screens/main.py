@@ -1,7 +1,6 @@
 """The main screen: the tabs, the case, one pane at a time, and the keys that work in all of them."""
 
 import asyncio
-import importlib
 from typing import Any
 
 from textual.app import ComposeResult
@@ -9,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
 
-from ..panes import PANES
+from ..panes import PANES, load_panes
 from ..panes.base import Pane
 from ..shell.session import Session
 from ..widgets.bars import Item, Menu
@@ -54,6 +53,7 @@ class Main(Screen[None]):
         super().__init__()
         self.session = session
         self.pane: Pane[Any] | None = None
+        self._kinds: dict[str, type[Pane[Any]]] = {}
         self._opened = session.place.get("pane", "")
 
     def compose(self) -> ComposeResult:
@@ -65,38 +65,38 @@ class Main(Screen[None]):
 
     def on_mount(self) -> None:
         self.session.changed.subscribe(self, lambda _: self.on_pane_changed(), immediate=True)
-        self.action_open(self._opened, load=False)
-        self.call_after_refresh(self._start)
+        self._mark(self._opened)
+        self.call_after_refresh(self.run_worker, self._start)
 
-    def _start(self) -> None:
+    async def _start(self) -> None:
         """Runs after the first paint: nothing heavy is imported before this."""
-        self.action_open(self._opened)
+        self._kinds = await asyncio.to_thread(load_panes)
         self.session.reload()
         self.session.watch()
+        await self.action_open(self._opened)
 
-    def action_open(self, module: str, load: bool = True) -> None:
+    def _mark(self, module: str) -> None:
         entry = next((pane for pane in PANES if pane.module == module), PANES[0])
         self._opened = entry.module
         tabs = [Item(p.key, p.name, f"screen.open('{p.module}')", p is entry, p.short) for p in PANES]
         self.query_one("#tabs", Menu).show(tabs)
-        if self.pane and self.pane.id != entry.module:
-            self.pane.display, self.pane = False, None
         self.on_pane_changed()
-        if load:
-            self.session.place.keep("pane", entry.module)
-            self.app.call_later(self._bring)
 
-    async def _bring(self) -> None:
-        """Keys wait in the queue meanwhile, so those typed ahead reach the new pane."""
-        entry = next(pane for pane in PANES if pane.module == self._opened)
+    async def action_open(self, module: str) -> None:
+        """A pane is built when it is first opened."""
+        self._mark(module)
+        module = self._opened
+        self.session.place.keep("pane", module)
+        if module not in self._kinds:
+            return
         holder = self.query_one("#panes")
-        if not holder.query(f"#{entry.module}"):
-            module = await asyncio.to_thread(importlib.import_module, f"..panes.{entry.module}", __package__)
-            await holder.mount(getattr(module, entry.class_name)(self.session, entry.module))
-        self.pane = pane = holder.get_child_by_id(entry.module, Pane)
-        for other in holder.children:
-            other.display = other is pane
-        pane.enter()
+        async with self.batch():
+            if not holder.query(f"#{module}"):
+                await holder.mount(self._kinds[module](self.session, module))
+            self.pane = pane = holder.get_child_by_id(module, Pane)
+            for other in holder.children:
+                other.display = other is pane
+            pane.enter()
 
     def on_descendant_focus(self) -> None:
         self.query_one(KeyBar).update()

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -23,15 +23,39 @@ STEP_SECONDS = 0.2
 
 
 def open_workbench(root: Path) -> "Workbench":
-    from ...engine.workbench import Workbench
+    from ...engine import Workbench
 
     return Workbench(root)
+
+
+class Turns:
+    """A lock that is handed on in the order of asking, so that long work cannot keep taking it back."""
+
+    def __init__(self) -> None:
+        self._queue: deque[threading.Thread] = deque()
+        self._moved = threading.Condition()
+
+    def __enter__(self) -> None:
+        with self._moved:
+            self._queue.append(me := threading.current_thread())
+            self._moved.wait_for(lambda: self._queue[0] is me)
+
+    def __exit__(self, *_: object) -> None:
+        with self._moved:
+            self._queue.popleft()
+            self._moved.notify_all()
+
+    def give_way(self) -> None:
+        self.__exit__()
+        self.__enter__()
 
 
 class Jobs:
     """Runs each piece of work in a thread. The first one opens the workbench.
 
-    The threads are daemons of our own: Textual waits for its thread workers before it quits.
+    The threads are daemons of our own: Textual waits for its thread workers before it quits. They take
+    turns, changing over at progress steps, because two threads that import one package at once can be
+    handed a half-made module.
     """
 
     def __init__(self, root: Path, opener: "Callable[[Path], Workbench]" = open_workbench) -> None:
@@ -39,14 +63,14 @@ class Jobs:
         self._bench: Workbench | None = None
         self._threads: set[threading.Thread] = set()
         self._lanes = defaultdict[str, threading.Lock](threading.Lock)
-        self._opening = threading.Lock()
+        self._turns = Turns()
 
     async def run(self, work: Work[T], watch: Progress = quiet, lane: str = "") -> T:
         """Cancelling this returns at once; the work stops at its next step.
 
         Jobs of one lane run in turn, so a key held down does not pile up abandoned work.
         """
-        turn = self._lanes[lane] if lane else contextlib.nullcontext()
+        in_lane = self._lanes[lane] if lane else contextlib.nullcontext()
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()
         stop = threading.Event()
@@ -59,6 +83,8 @@ class Jobs:
 
         def progress(step: Step) -> None:
             nonlocal shown, shown_at
+            if threading.current_thread() is thread and not stop.is_set():
+                self._turns.give_way()
             if stop.is_set():
                 raise Cancelled("Stopped.")
             news = step.partial is not None and step.partial is not shown.partial
@@ -68,9 +94,10 @@ class Jobs:
 
         def job() -> None:
             try:
-                with turn:
+                with in_lane, self._turns:
                     if not stop.is_set():
-                        send(outcome.set_result, work(self._workbench(), progress))
+                        self._bench = self._bench or self._open()
+                        send(outcome.set_result, work(self._bench, progress))
             except Exception as error:
                 send(outcome.set_exception, error)
             finally:
@@ -83,11 +110,6 @@ class Jobs:
             return await outcome
         finally:
             stop.set()
-
-    def _workbench(self) -> "Workbench":
-        with self._opening:
-            self._bench = self._bench or self._open()
-            return self._bench
 
     def finish(self, seconds: float) -> bool:
         """Waits that long for cancelled work to notice, and tells whether all of it did."""

@@ -7,6 +7,7 @@ import pytest
 from rich.segment import Segment
 from support.app import LARGE, SMALL, story, using
 
+from meiyu.tui.shell.link import Rows
 from meiyu.tui.shell.terminal import Spelling, theme_for
 from meiyu.tui.views.look import Look
 
@@ -68,3 +69,18 @@ def test_glyphs_that_the_terminal_lacks_are_replaced_cell_for_cell(encoding, sho
 def test_few_colours_get_the_terminals_own():
     looks = [Look(colours=0), Look(colours=16, light=True), Look(), Look(light=True)]
     assert [theme_for(each) for each in looks] == ["plain", "plain", "dark", "light"]
+
+
+def test_a_row_is_sent_again_only_when_the_terminal_may_show_something_else():
+    rows = Rows()
+    frame = "\x1b[1;1H\x1b[1m武汉\x1b[0m ab\n\x1b[2;1Hcd\x1b[1;1H"
+    assert rows.news(frame) == frame.replace("\n", "")
+    assert rows.news(frame) == ""
+    assert rows.news("\x1b[1;1H\x1b[1m武汉\x1b[0m\x1b[1;5H ab\x1b[2;1Hce\x1b[1;1H") == "\x1b[2;1Hce\x1b[1;1H"
+    rows.news("\x1b[1;6Hx\x1b[1;1H")
+    assert rows.news(frame) == frame.replace("\n", ""), "both rows have been written over"
+    assert (
+        rows.news("\x1b[3;1H\x1b[1ma\x1b[0m\x1b[1mb\x1b[0m c\x1b[1md\x1b[0m\x1b[1;1H").count("\x1b[1m") == 2
+    )
+    assert rows.news("\x1b[2J") == "\x1b[2J"
+    assert "cd" in rows.news(frame)

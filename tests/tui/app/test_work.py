@@ -2,12 +2,14 @@
 
 import asyncio
 import threading
+import time
 from pathlib import Path
 
 import pytest
 from support.app import story, using
 
 from meiyu.cache.errors import MeiyuError
+from meiyu.cache.progress import Step
 from meiyu.tui.shell.jobs import Jobs
 
 
@@ -25,8 +27,8 @@ async def test_perturb_fills_in_and_goes_on_behind_other_panes(bench):
         assert "12%" in user.line("Masking 2014")
         assert "-0.86" in user.line("forecast")
         assert "-0.80" not in user.screen
-        await user.press("3", wait=False)
-        await user.sees("Rank sum")
+        await user.press("7", wait=False)
+        await user.sees("The composite is of")
         bench.gate.set()
         await user.press("5")
         assert "-0.80" in user.line("2014")
@@ -112,3 +114,22 @@ async def test_jobs_abandoned_while_they_wait_their_turn_never_run():
     await asyncio.gather(first, last)
     assert jobs.finish(30)
     assert ran == ["last"]
+
+
+@story
+async def test_quick_work_gets_its_turn_between_the_steps_of_long_work():
+    jobs, begun, order = Jobs(Path(), lambda _: object()), threading.Event(), []
+
+    def long(bench, progress):
+        begun.set()
+        while "quick" not in order:
+            order.append("step begins")
+            time.sleep(0.01)
+            order.append("step ends")
+            progress(Step("Working", 0, 0))
+
+    running = asyncio.create_task(jobs.run(long))
+    await asyncio.to_thread(begun.wait)
+    await jobs.run(lambda *_: order.append("quick"))
+    await running
+    assert order[-2:] == ["step ends", "quick"]
