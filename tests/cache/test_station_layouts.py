@@ -49,6 +49,8 @@ SAME = {
     + "".join(f"{number},{line}\n" for number, line in enumerate(BODY.splitlines())),
     "exponents": LONG.replace("30.5", "3.05E+01").replace("1234.5", "1.2345E+03"),
     "flags": LONG.replace("\n", ",0\n").replace("precip_mm,0", "precip_mm,code"),
+    "bilingual": f"站号 Station,纬度 Lat,经度 Lon,年 Year,月 Month,降水量 Rain (mm)\n{BODY}",
+    "only a unit": LONG.replace("precip_mm", "mm"),
     "iso": dated("1981-01", "1981-02"),
     "compact": dated("198101", "198102"),
     "stamped first": dated("1981-01-01 00:00:00", "1981-02-01 00:00:00"),
@@ -115,6 +117,13 @@ def test_degrees_and_minutes_run_together_when_the_heading_says_so(tmp_path):
 def test_a_station_that_moved_keeps_its_newest_position(tmp_path):
     [piece] = pieces(tmp_path, "station,lat,lon,date,rain\na,30.1,110,1990-01,1\na,30,110,1980-01,2\n")
     assert positions(piece) == {"a": (30.1, 110)}
+
+
+def test_stations_may_share_a_name_or_be_called_normal(tmp_path):
+    [piece] = pieces(tmp_path, "id,name,lat,lon,date,rain\n1,A,30,110,1981-01,5\n2,A,31,110,1981-01,5\n")
+    assert piece.place.ids == ["1", "2"]
+    [piece] = pieces(tmp_path, "station,lat,lon,date,rain\nNormal,40.5,-89,1981-01,5\nMean,,,1981-01,5\n")
+    assert piece.place.ids == ["Normal"]
 
 
 def test_a_named_encoding_is_used(tmp_path):

@@ -73,8 +73,9 @@ def test_cpt_blocks_inherit_their_tags(tmp_path, saved):
     assert (second.months.tolist(), second.length) == ([Month(1983, 12).serial], 3)
 
 
-def test_cpt_levels_name_the_variable(tmp_path):
-    [piece, _] = pieces(tmp_path, GRID.replace("field=prec", "field=hgt, cpt:Z=500 mb"), "forecast")
+@pytest.mark.parametrize("tag", ["Z", "P", "zlev"])
+def test_cpt_levels_name_the_variable(tmp_path, tag):
+    [piece, _] = pieces(tmp_path, GRID.replace("field=prec", f"field=hgt, cpt:{tag}=500 mb"), "forecast")
     assert piece.variable == "z500"
 
 

@@ -4,6 +4,7 @@ import multiprocessing
 import random
 import subprocess
 import sys
+import tempfile
 import time
 
 import pytest
@@ -112,10 +113,10 @@ def test_a_hundred_kills_lose_nothing_and_repeat_no_job(server, tmp_path):
     while kills < 100:
         server.jobs.clear()
         server.files.clear()
-        root, status = empty_workspace(tmp_path / f"from-{kills}").root, -9
+        root, status = empty_workspace(tempfile.mkdtemp(dir=tmp_path)).root, -9
         while status == -9:
             before = held(root)
-            status, _ = run(root, chance.uniform(0, duration / 2) if kills < 100 else 200)
+            status, _ = run(root, chance.uniform(0, duration / 3) if kills < 100 else 200)
             kills += status == -9
             assert before <= held(root)
         assert status == 0 and held(root) == held(tmp_path / "calm")

@@ -41,7 +41,7 @@ def _cells(task: Task, dry_run: bool) -> list[Cell]:
     return [
         word(task.source),
         word(task.period),
-        word(" ".join(task.variables)),
+        word(" ".join(task.variables) if len(task.variables) <= 5 else f"{len(task.variables)} fields"),
         number((len(task.orders) or 1) if dry_run else None, ".0f"),
         Cell(size, decimal(size)) if size else word(None),
         word(None if dry_run else task.state, _TONES.get(task.state, "")),

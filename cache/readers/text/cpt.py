@@ -25,7 +25,7 @@ _PERIOD = re.compile(
     r"([0-9]{4})-([0-9]{1,2})(?:-([0-9]{2}))?(?:/(?:([0-9]{4})-)?([0-9]{1,2})(?:-([0-9]{2}))?)?"
 )
 # A new field keeps the layout of the one before it, but none of these.
-_OF_ONE_FIELD = {"units", "standard_name", "z", "p"}
+_OF_ONE_FIELD = {"units", "standard_name", "z", "p", "zlev"}
 
 
 @dataclass
@@ -90,7 +90,7 @@ def _variable(tags: dict[str, str], request: Request, fields: dict[str, str]) ->
     """`fields` remembers which field gave each variable."""
     if "c" in tags or "ncats" in tags:
         raise ValueError("holds probabilities. Give the file of the values themselves.")
-    field, height = tags.get("field", ""), tags.get("z") or tags.get("p") or ""
+    field, height = tags.get("field", ""), tags.get("z") or tags.get("p") or tags.get("zlev", "")
     level = re.fullmatch(r"([0-9]+(?:\.[0-9]*)?) *(mb|hpa|millibars?)", height.lower())
     names = (field, tags.get("standard_name", ""))
     variable = next(
@@ -123,7 +123,11 @@ def _grid(block: _Block, variable: str) -> Piece:
 
 
 def _stations(block: _Block, variable: str, listing: Places, request: Request) -> Piece:
-    if block.tags.get("col", "").lower() != "station" or not block.rows:
+    if (
+        block.tags.get("col", "").lower() not in ("station", "index")
+        or request.role == "index"
+        or not block.rows
+    ):
         raise ValueError("holds no stations. Add indices as a table with the columns year, month and nino4.")
     ids = [cell for cell in block.rows[0] if cell]
     if len(set(ids)) < len(ids):

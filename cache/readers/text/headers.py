@@ -63,6 +63,10 @@ def role_of(heading: str) -> str | None:
     bare = _squeezed(_BRACKETS.sub("", text))
     if role := _ROLES.get(bare):
         return role
+    if re.search(r"station(id|number|code)$|^climateid$", bare):
+        return "id"
+    if bilingual := re.fullmatch(r"([一-鿿]+)[ /]+([a-z].*)", text):
+        return role_of(bilingual[2]) and role_of(bilingual[1])
     place = re.fullmatch(
         r"(?:station|stn)?(.+?)(?:dd|deg|degrees?|decimal|度分?)?(?:[nsew]|north|east)?", bare
     )

@@ -39,7 +39,8 @@ def find_keys(table: Table) -> dict[str, int]:
         if role is None or role == "rain":
             continue
         if role in keys and role in ("lat", "lon", "year", "month", "day"):
-            if plain(heading) == "mm":
+            if plain(heading) == "mm":  # After the month, it is the rain's unit.
+                keys.setdefault("value", index)
                 continue
             both = listed([table.header[keys[role]], heading])
             raise MeiyuError(f"two columns, {both}, give the {role}. Remove or rename one.")
@@ -59,7 +60,8 @@ def find_keys(table: Table) -> dict[str, int]:
     if "month" in keys and not keys.keys() & {"year", "date"} and _holds_dates(table, keys["month"]):
         keys["date"] = keys.pop("month")
     if "code" in keys and (named := keys.get("station", keys.get("name"))) is not None:
-        pairs = {(row[keys["code"]], row[named]) for row in table.sample}
+        about = [named, *(keys[axis] for axis in ("lat", "lon") if axis in keys)]
+        pairs = {(row[keys["code"]], tuple(row[index] for index in about)) for row in table.sample}
         codes, names = ({pair[side] for pair in pairs} for side in (0, 1))
         if keys["code"] > named + 1 or len(pairs) > len(codes) or len(codes) > 1.5 * len(names):
             del keys["code"]  # It flags the values, or only numbers the rows.

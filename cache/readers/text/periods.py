@@ -59,7 +59,10 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
                 parts[part] = block.columns[keys[part]].each(lambda text, parse=parse: parse(text) or 0)
                 unread[part] = parts[part] == 0
         if "id" in keys:
-            unread["id"] = block.columns[keys["id"]].each(_is_no_station)
+            # A total has no position, unlike the station at Normal, Illinois.
+            placed = block.columns[keys["lat"]].each(_starts_as_number) if "lat" in keys else np.False_
+            ids = block.columns[keys["id"]]
+            unread["id"] = ids.each(_is_no_station) | (ids.each(is_summary) & ~placed)
         keep = ~np.any(list(unread.values()), axis=0)
         for row in np.flatnonzero(~keep & _has_digits(block, values, keep)).tolist():
             if not _is_aside(block.row(row), table, keys):
@@ -71,15 +74,18 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
 
 
 def _is_no_station(text: str) -> bool:
-    return not text or text.startswith("# ") or is_summary(text) or role_of(text) in ("id", "station")
+    return not text or text.startswith("# ") or role_of(text) in ("id", "station")
 
 
 def _has_digits(block: Block, values: list[Values], keep: np.ndarray) -> np.ndarray:
     """The rows in which something would be lost, were they passed over."""
     if keep.all():
         return ~keep
-    starts_number = re.compile(r"[-+.,]*\d").match
-    return np.any([block.columns[v.index].each(lambda text: bool(starts_number(text))) for v in values], 0)
+    return np.any([block.columns[column.index].each(_starts_as_number) for column in values], axis=0)
+
+
+def _starts_as_number(text: str) -> bool:
+    return bool(re.match(r"[-+.,]*\d", text))
 
 
 def _is_aside(cells: list[str], table: Table, keys: dict[str, int]) -> bool:

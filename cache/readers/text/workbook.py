@@ -4,6 +4,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -112,7 +113,10 @@ def _padded_ids(path: Path, sheet: str, header: list[str], rows: list[list], fir
         return {}
     import openpyxl  # Slow to load, and calamine does not give formats.
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    formats: dict[int, str] = {}
+    # It is stricter about styles than Excel is, and a workbook whose styles it rejects still has its values.
+    unreadable = suppress(KeyError, IndexError, TypeError, ValueError, SyntaxError)
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"), unreadable:
         cells = openpyxl.load_workbook(file, read_only=True)[sheet]
         formats = {index: cells.cell(number + 1, index + 1).number_format or "" for index in columns}
     return {index: len(text) for index, text in formats.items() if re.fullmatch("00+", text)}
