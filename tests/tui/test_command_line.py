@@ -104,6 +104,16 @@ def test_regions_are_boxes_stations_or_polygons(south):
     assert "[b]basin" in meiyu("-w", south, "region").out
 
 
+@pytest.mark.parametrize(("encoding", "name"), [("gbk", "长江"), ("latin-1", "????")])
+def test_names_line_up_in_a_locale_that_is_not_utf8(south, encoding, name):
+    meiyu_json("-w", south, "region", "长江", "--box", "-21,-19,-46,-44")
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    out = subprocess.run([*MEIYU, "-w", south, "region"], env=environment, capture_output=True).stdout
+    assert name.encode(encoding) in out
+    assert out.replace(name.encode(encoding), b"").isascii()
+    assert len({line.index(b"equal") for line in out.splitlines() if b"equal" in line}) == 1
+
+
 def test_doctor_fails_on_damage_and_names_the_file(south):
     assert meiyu_json("-w", south, "doctor")["ok"] is True
     cached = next(south.rglob("*.nc"))

@@ -1,5 +1,6 @@
 """The commands on the small demo: their JSON keys, and that their pages agree with them."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -186,6 +187,6 @@ def test_saved_results_show_without_torch_and_in_pure_ascii(demo):
         "import sys; from meiyu.tui.cli.commands import run;"
         f"print([run(arguments) for arguments in {saved}], 'torch' in sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-c", code], env={"LC_ALL": "C"}, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", code], env=os.environ | {"LC_ALL": "C"}, capture_output=True)
     assert done.stdout.isascii()
     assert done.stdout.decode().splitlines()[-1] == f"{[0] * len(saved)} False", done.stderr

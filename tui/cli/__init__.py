@@ -1,5 +1,6 @@
 """The `meiyu` command."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -32,4 +33,7 @@ def main() -> None:
         return
     from .commands import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    # Collecting xarray's objects on the way out would be a quarter of the time that a saved result takes.
+    gc.freeze()
+    sys.exit(status)

@@ -1,5 +1,6 @@
 """The list of commands, and how any of them ends: 0 when done, 2 for wrong usage and 1 for anything else."""
 
+import codecs
 import io
 import os
 import sys
@@ -108,11 +109,19 @@ def _workspace_first(arguments: list[str]) -> list[str]:
     return arguments
 
 
+def _question_marks(error: UnicodeError) -> tuple[str, int]:
+    """A name that the terminal cannot spell keeps its width, and does not cost the user the result."""
+    from rich.cells import cell_len
+
+    assert isinstance(error, UnicodeEncodeError)
+    return "?" * cell_len(error.object[error.start : error.end]), error.end
+
+
 def run(arguments: Sequence[str]) -> int:
+    codecs.register_error("meiyu", _question_marks)
     for stream in (sys.stdout, sys.stderr):
-        # A name that the terminal cannot spell must not cost the user the whole result.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="meiyu")
     try:
         app(_workspace_first(list(arguments)), prog_name="meiyu")
     except SystemExit as ending:

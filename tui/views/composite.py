@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from . import scales
 from .banner import banner, heading, stack
@@ -32,10 +32,16 @@ def summary(composite: Composite) -> str:
 
 
 def masks_note(composite: Composite) -> str:
-    note = f"× the analogue years' mean fails a t-test at p < {composite.significance:g}"
-    if composite.agreement:
-        note += ", or fewer than {} of the {} systems share the sign".format(*composite.agreement)
-    return f"{note}."
+    notes = []
+    if any(panel.analogues is not None for panel in composite.panels):
+        notes.append(
+            f"× for the analogue years: their mean fails a t-test at p < {composite.significance:g}."
+        )
+    if composite.agreement and composite.agreement[1] > 1:
+        notes.append(
+            "× for this case: fewer than {} of the {} systems share the sign.".format(*composite.agreement)
+        )
+    return " ".join(notes)
 
 
 def correlations_sheet(composite: Composite) -> Sheet:
@@ -115,15 +121,16 @@ def plume_chart(plume: Plume) -> Lines:
 
 def page(composite: Composite, fields: list[str] | None = None, climatology: bool = False) -> RenderableType:
     parts: list[RenderableType] = []
+    compared = any(panel.correlation is not None for panel in composite.panels)
     for panel in composite.panels:
         if not fields or panel.name in fields:
-            parts += [heading(panel.title), Gallery(panel_maps(composite, panel, climatology))]
+            parts.append(Group(heading(panel.title), Gallery(panel_maps(composite, panel, climatology))))
     return stack(
         banner(composite.case, composite.origin),
         summary(composite),
         *parts,
         masks_note(composite) if parts else None,
         plume_chart(composite.plume) if composite.plume else None,
-        correlations_sheet(composite) if composite.panels else None,
+        correlations_sheet(composite) if compared else None,
         heading("Not shown", "\n".join(composite.missing)) if composite.missing else None,
     )
