@@ -45,7 +45,7 @@ def measure() -> list[dict]:
     their_p = (((peer.result[:, 1:] - peer.result[:, :1]) * [1, -1] >= 0).sum(axis=1) + 1) / (MASKS + 1)
     require(np.array_equal(p, their_p), f"p-values {p} and {their_p}")
     error = float(np.abs(values - peer.result).max())
-    require(error < 0.02, f"largest error in Φ {error}")
+    require(error < 0.2 * peer.result.std(), f"largest error in Φ {error}")
     return [row("perturb", ours, peer, largest_error=error, spread=float(peer.result.std()), peer_batch=best)]
 
 

@@ -134,3 +134,18 @@ def test_every_method_can_be_cancelled(method):
 def test_unknown_method_is_named():
     with pytest.raises(UsageError, match=r"'shap'.*lrp, ig, gig"):
         explain(GivenBridge(None, {}), CASE, ["shap"])
+
+
+def test_an_agreement_near_its_threshold_is_redone_in_float32(monkeypatch):
+    bridge = GivenBridge(random_target(SMALL), {2026: anomalies(1, SMALL)})
+
+    def cosine():
+        return explain(bridge, CASE, ["lrp", "ig"]).agreement[0].cosine
+
+    exact = cosine()
+    monkeypatch.setattr(Phi, "fast", lambda phi: Phi(phi.target, torch.bfloat16))
+    monkeypatch.setattr("meiyu.engine.evidence.explain.AGREEING_COSINE", -2)
+    rough = cosine()
+    assert 0 < abs(rough - exact) < 0.01
+    monkeypatch.setattr("meiyu.engine.evidence.explain.AGREEING_COSINE", (rough + exact) / 2)
+    assert cosine() == exact
