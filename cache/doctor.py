@@ -16,8 +16,8 @@ from .models import ModelStore
 from .progress import Progress, Step, quiet
 from .settings import file as settings_file
 from .store.commit import JOURNAL, settle
-from .store.datafile import recovered
 from .store.manifest import DATA_FOLDER, MANIFEST_FILE, Entry, Manifest, NewerFormat
+from .store.writing import recovered
 
 _REQUIRED = ("numpy", "scipy", "xarray", "netCDF4", "torch", "textual")
 _EXTRAS = {
@@ -143,7 +143,10 @@ def _data(root: Path, manifest: Manifest, progress: Progress) -> Iterator[Findin
     current = Manifest.load(root)
     faulty = [entry for entry in current.entries if entry.path in faults]
     for entry in faulty:
-        advice = f"Restore it from a backup. Or run `meiyu doctor --repair`, then add or fetch {_contents(entry)} again."
+        advice = (
+            f"Restore it from a backup. Or run `meiyu doctor --repair`, then add or fetch {_contents(entry)}"
+            " again."
+        )
         if faults[entry.path] == "unreadable":
             advice = "Ask its owner to let you read it: `chmod -R g+rX` on the workspace."
         yield Finding("error", "data", f"{entry.path} is {faults[entry.path]}.", advice)
@@ -153,7 +156,10 @@ def _data(root: Path, manifest: Manifest, progress: Progress) -> Iterator[Findin
             "ok", "data", f"{len(manifest.entries)} files, {size / 1e6:,.1f} MB: every hash matches."
         )
     if (strays := _unlisted(root, current)) and not (root / JOURNAL).exists():
-        message = f"{len(strays)} files are not in the manifest and are not used, such as {strays[0].relative_to(root)}."
+        message = (
+            f"{len(strays)} files are not in the manifest and are not used, such as"
+            f" {strays[0].relative_to(root)}."
+        )
         yield Finding(
             "warning", "data", message, "`meiyu doctor --repair` takes back those that meiyu wrote."
         )
@@ -190,7 +196,8 @@ def repair(root: Path, progress: Progress = quiet) -> list[str]:
             else:
                 _set_aside(root, str(path.relative_to(root)))
                 done.append(
-                    f"Moved {path.relative_to(root)} to {SET_ASIDE}/: it is damaged, superseded or not meiyu's."
+                    f"Moved {path.relative_to(root)} to {SET_ASIDE}/: it is damaged, superseded or not"
+                    " meiyu's."
                 )
         if done:
             Manifest(kept).save(root)

@@ -45,13 +45,14 @@ def canonical(units: str) -> str:
     """One spelling for each unit: `kg/m^2/s` and `kg m**-2 s**-1` are both `kg m-2 s-1`."""
     text = units.lower().translate(str.maketrans("²³⁻¹−·", "23-1- ", "()[]{}^")).replace("**", "")
     text = re.sub(r"of water( equivalent)?|\b(deg|degrees?)\s+(?=[cfk])", "", text).replace(" per ", "/")
+    text = text.replace("0 - 1", "1")
     text = re.sub(r"(?<=[a-z0-9])[.*](?=[a-z])", " ", text)
     terms = []
     for position, part in enumerate(text.split("/")):
         for word in re.sub(r"^(0\.1)(?=[a-z毫])", r"\1 ", part.strip()).split():
             match = re.fullmatch(r"([a-z]+)(-?[0-9])", word)
             symbol, power = (match[1], int(match[2])) if match else (word, 1)
-            power = -power if position else power
+            power = -abs(power) if position else power
             terms.append(_SYMBOLS.get(symbol, symbol) + ("" if power == 1 else str(power)))
     return " ".join(terms)
 

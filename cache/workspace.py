@@ -10,7 +10,7 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from .atomic import LOCKS, explaining_writes, workspace_lock, write_text
 from .errors import MeiyuError
@@ -24,6 +24,7 @@ from .results import ResultStore
 from .settings import RegionSpec, Settings
 from .settings import file as settings_file
 from .settings.model import Box
+from .sources import Job, choose_source
 from .store.holdings import Holding, holdings
 from .store.manifest import DATA_FOLDER, MANIFEST_FILE, Entry, Manifest
 
@@ -185,32 +186,11 @@ class Workspace:
             self._fingerprints[key] = hashlib.sha256("".join(hashes).encode()).hexdigest()
         return self._fingerprints[key]
 
-    def source_for(
-        self, role: str, variable: str, job: Literal["bridge", "monsoon"] = "bridge"
-    ) -> str | None:
+    def source_for(self, role: str, variable: str, job: Job = "bridge") -> str | None:
         """The source that a job reads a variable from, or None when nobody holds it."""
         holders = [source for source in self.sources(role) if variable in self.variables(role, source)]
-        choices: dict[str, str] = getattr(self.settings.sources, job)
-        exact = choices.get(f"{role}.{variable}")
-        choice = exact or choices.get(role)
-        if choice in holders or not holders:
-            return choice if holders else None
-        if exact or (choice and choice not in self.sources(role)):
-            raise MeiyuError(
-                f"{SETTINGS_FILE} has the {job} take {variable} from '{choice}', which does not hold it."
-                f" Add it, or choose {' or '.join(holders)} under [sources]."
-            )
-        if role == "observed":
-            suited = "stations" if job == "bridge" else "grid"
-            holders = [
-                name for name in holders if self.manifest.files(role, name)[0].place == suited
-            ] or holders
-        if len(holders) > 1:
-            raise MeiyuError(
-                f"The {role} sources {' and '.join(holders)} each hold {variable}. Choose one under [sources] in"
-                f' {self.root / SETTINGS_FILE}, such as {job} = {{ {role} = "{holders[0]}" }}.'
-            )
-        return holders[0]
+        kinds = {source: self.manifest.files(role, source)[0].place for source in holders}
+        return choose_source(self.settings, job, role, variable, kinds, self.sources(role))
 
     def read(
         self, role: str, variable: str, source: str, *, member: str | None = None, box: Box | None = None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,22 +13,19 @@ from ..errors import MeiyuError, UsageError
 from ..months import Month
 from ..progress import Progress, Step
 from ..readers import files
-from ..readers.piece import ROLES, Grid, Piece, Request, Stations
+from ..readers.piece import ROLES, Request, Stations
 from ..store import places
 from ..store.commit import commit, settle
-from ..store.datafile import Layout, Shelf, layout_of, opened
-from ..variables import VARIABLES, lookup
+from ..store.datafile import Shelf, layout_of, opened
+from ..variables import lookup
 from .added import Added, AddedItem, State
 from .convert import Converter
 from .merge import Merger, strongest
-from .spool import Part, Spool
+from .spool import Spool
+from .stage import READING, Staged, Stager
 
 if TYPE_CHECKING:
     from ..workspace import Workspace
-
-Staged = dict[Shelf, dict[str, list[Part]]]
-# Reading takes about this share of an import's time.
-_READING = 0.7
 
 
 def make_request(
@@ -77,18 +73,15 @@ def add(
         settle(root)
         with scratch(root) as folder, tempfile.TemporaryFile(dir=folder) as waiting:
             spool = Spool(waiting)
-            kept_whole = VARIABLES if whole else workspace.settings.kept_whole
             known = cache(lambda: _known_stations(workspace, request.source or "stations"))
-            stager = Stager(
-                request, Converter(workspace.settings, request, kept_whole, replace, known), spool
-            )
+            stager = Stager(request, Converter(workspace.settings, request, whole, replace, known), spool)
             stager.read(inputs, member, folder, progress)
             _refuse_splices(workspace, stager)
 
             states: dict[Shelf, dict[str, State]] = {}
 
             def tick() -> None:
-                progress(Step("Storing", _READING + (1 - _READING) * len(states) / len(stager.staged), 1))
+                progress(Step("Storing", READING + (1 - READING) * len(states) / len(stager.staged), 1))
 
             merger = Merger(root, workspace.manifest, folder, spool, replace, tick)
             for shelf, variables in stager.staged.items():
@@ -99,89 +92,6 @@ def add(
     items = _items(stager.staged, states)
     notes = [*request.notes, *_choices_needed(workspace, request.role, items)]
     return Added(request.role, items, sorted(request.skipped), list(dict.fromkeys(notes)))
-
-
-class Stager:
-    """Reads files into the spool, and sorts their values by shelf and variable."""
-
-    def __init__(self, request: Request, convert: Converter, spool: Spool) -> None:
-        self.request, self._convert, self._spool = request, convert, spool
-        self.staged: Staged = {}
-        self.unnamed: set[str] = set()
-        """Sources that took files only because neither the file nor the user named one."""
-        self._named: dict[str, str] = {}
-
-    def read(self, inputs: list[Path], member: str | None, folder: Path, progress: Progress) -> None:
-        sizes = [path.stat().st_size for path in inputs]
-        stems, done = Counter(path.stem for path in inputs), 0
-        for path, size in zip(inputs, sizes, strict=True):
-
-            def advance(fraction: float, path: Path = path, done: int = done, size: int = size) -> None:
-                progress(
-                    Step(f"Reading {path.name}", _READING * (done + size * fraction) / max(sum(sizes), 1), 1)
-                )
-
-            self.request.advance = advance
-            advance(0)
-            for name, file in files.unpacked(path, self.request, folder):
-                run = f"{path.parent.name}-{path.stem}" if stems[path.stem] > 1 else Path(name).stem
-                with files.naming(name):
-                    for piece in files.read(file, self.request):
-                        self._stage(piece, name, member or piece.run or run)
-                    self._convert.finish_file()
-            done += size
-        if not self.staged:
-            wanted = self.request.variable or "values of any variable that meiyu keeps"
-            found = (
-                f" It found only {', '.join(sorted(self.request.skipped))}." if self.request.skipped else ""
-            )
-            advice = (
-                " ".join(self.request.notes[:2]) or "If its name is unusual, say what it is with --variable."
-            )
-            raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: no {wanted}.{found} {advice}")
-
-    def _stage(self, piece: Piece, origin: str, run: str) -> None:
-        role = self.request.role
-        if self.request.variable not in (None, piece.variable) or (
-            role == "observed" and piece.variable != "tp" and piece.place is not None
-        ):
-            self.request.skipped.add(piece.variable)
-            return
-        converted = self._convert(piece)
-        if converted is None:
-            return
-        layout, values, start, native = converted
-        source = self._source(piece, origin)
-        if role == "forecast":
-            runs = [(Shelf(role, source, start), layout, values)]
-        else:
-            single = Layout(layout.periods, [""], layout.place)
-            names = [f"{run}-{name}" if name else run for name in layout.members]
-            runs = [
-                (
-                    Shelf(role, source, member=name if role == "simulation" else None),
-                    single,
-                    values[:, [column]],
-                )
-                for column, name in enumerate(names)
-            ]
-        for shelf, axes, block in runs:
-            part = self._spool.put(axes, block, origin, native)
-            self.staged.setdefault(shelf, {}).setdefault(piece.variable, []).append(part)
-
-    def _source(self, piece: Piece, origin: str) -> str:
-        given, role = self.request.source, self.request.role
-        if given and piece.source:
-            self._named[piece.source] = origin
-            if len(self._named) > 1 and role == "forecast":
-                raise MeiyuError(
-                    f"the systems {' and '.join(self._named)} cannot be one source. Leave out --source."
-                )
-        if given or piece.source:
-            return given or str(piece.source)
-        default = role if role != "observed" else "gridded" if isinstance(piece.place, Grid) else "stations"
-        self.unnamed.add(default)
-        return default
 
 
 def _known_stations(workspace: Workspace, source: str) -> Stations | None:
@@ -206,8 +116,9 @@ def _refuse_splices(workspace: Workspace, stager: Stager) -> None:
             if len(steps - {0}) > 1:
                 sizes = " and ".join(f"{step:g}" for step in sorted(steps - {0}))
                 raise MeiyuError(
-                    f"{parts[-1].origin}: {name} would be spliced from grids of {sizes} degrees, which suggests two"
-                    f" products. Name this one with --source NAME, or --source {shelf.source} if they are the same."
+                    f"{parts[-1].origin}: {name} would be spliced from grids of {sizes} degrees, which"
+                    f" suggests two products. Name this one with --source NAME, or --source {shelf.source}"
+                    " if they are the same."
                 )
 
 

@@ -1,6 +1,7 @@
 """The one place where a reader's piece gets our units and grid, and is checked against physics."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -36,13 +37,14 @@ class Converter:
         self,
         settings: Settings,
         request: Request,
-        whole: Collection[str],
+        whole: bool,
         replace: bool,
         known_stations: Callable[[], Stations | None],
     ) -> None:
         self._settings, self._request, self._whole, self._replace = settings, request, whole, replace
         self._known_stations = known_stations
         self._plans: dict[tuple, Regridding] = {}
+        self._members: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._peaks: dict[str, tuple[float, int]] = {}
 
     def __call__(self, piece: Piece) -> Converted | None:
@@ -75,7 +77,7 @@ class Converter:
             values, listed = values[times][:, members], None if listed is None else listed[times][:, members]
         place, native = piece.place, 0.0
         if isinstance(place, Grid):
-            regridding = self._plan(place, variable.name)
+            regridding = self._plan(place, piece)
             values = interpolate(values, regridding.rows, regridding.columns)
             place, native = regridding.grid, regridding.native
             listed = filled[times][:, members, None, None]
@@ -89,7 +91,9 @@ class Converter:
             np.clip(values, 0, 1 if variable.kind == "fraction" else None, out=values)
         if self._replace and listed is not None:
             values[np.isnan(values) & listed] = ERASED
-        names = [""] if piece.members is None else [str(name) for name in np.array(piece.members)[members]]
+        names = tuple(compress(map(str, piece.members or [""]), members))
+        # An archive has a million pieces and only a few lists of members.
+        names = self._members.setdefault(names, names)
         periods = [Period(first, piece.length) for first in months[times].tolist()]
         return Converted(Layout(periods, names, place), values, self._start(piece, periods), native)
 
@@ -104,8 +108,8 @@ class Converter:
                 and not self._request.units
             ):
                 raise MeiyuError(
-                    f"its {name} is nowhere above {peak:.2g} {variable.units}, so its stated unit looks wrong."
-                    " Give the true one with --units, even if it is the stated one."
+                    f"its {name} is nowhere above {peak:.2g} {variable.units}, so its stated unit looks"
+                    " wrong. Give the true one with --units, even if it is the stated one."
                 )
 
     def _check_role(self, piece: Piece, variable: Variable) -> None:
@@ -174,15 +178,18 @@ class Converter:
             worst = np.unravel_index(np.nanargmax(excess), excess.shape)
             units = self._request.units or piece.units
             raise MeiyuError(
-                f"{variable.name} is {extremes[worst]:.6g} {units} in {Period(piece.months[worst[1]], piece.length)},"
-                f" which is impossible: {variable.long_name} lies between {low:g} and {high:.0f} {own_units}."
-                " If the unit is wrong, give the true one with --units; if that is a code for a missing"
-                " value, give it with --missing."
+                f"{variable.name} is {extremes[worst]:.6g} {units} in"
+                f" {Period(piece.months[worst[1]], piece.length)}, which is impossible: {variable.long_name}"
+                f" lies between {low:g} and {high:.0f} {own_units}. If the unit is wrong, give the true one"
+                " with --units; if that is a code for a missing value, give it with --missing."
             )
 
-    def _plan(self, grid: Grid, variable: str) -> Regridding:
+    def _plan(self, grid: Grid, piece: Piece) -> Regridding:
         role = self._request.role
-        cut = role in ("forecast", "simulation") and variable not in self._whole
+        whole = self._whole or self._settings.keeps_whole(
+            self._request.source or piece.source, piece.variable
+        )
+        cut = role in ("forecast", "simulation") and not whole
         key = grid.lats.tobytes(), grid.lons.tobytes(), cut
         if key not in self._plans:
             self._plans[key] = plan(grid, self._settings, coarsen=role != "observed", cut=cut)
@@ -204,8 +211,8 @@ class Converter:
             lats[row], lons[row] = known.lats[position], known.lons[position]
         for row in np.flatnonzero((np.abs(lats) > 90) | (np.abs(lons) > 360)):
             raise MeiyuError(
-                f"station {stations.ids[row]} lies at latitude {lats[row]:g}, longitude {lons[row]:g}, which is"
-                " not on the globe. Check that they are decimal degrees, and not swapped."
+                f"station {stations.ids[row]} lies at latitude {lats[row]:g}, longitude {lons[row]:g}, which"
+                " is not on the globe. Check that they are decimal degrees, and not swapped."
             )
         lons = np.where(lons > 180, (lons - 360).round(6), lons)
         return Stations([str(name) for name in stations.ids], list(stations.labels), lats, lons)

@@ -12,9 +12,10 @@ from ..errors import MeiyuError
 from ..readers.piece import Stations
 from ..seasonal import Period
 from ..store import places
-from ..store.datafile import Layout, Shelf, creating, describe, layout_of, opened, values_of
+from ..store.datafile import Layout, Shelf, layout_of, opened, values_of
 from ..store.manifest import Entry, Manifest
 from ..store.reading import common_layout
+from ..store.writing import creating, describe
 from .added import State
 from .overlay import Overlay
 from .spool import Part, Spool
@@ -99,7 +100,8 @@ class Merger:
             origins = {places.describe(part.layout.place): part.origin for part in parts}
             grids = "; ".join(f"{origin}: {grid}" for grid, origin in origins.items())
             raise MeiyuError(
-                f"The files hold {name} on grids that do not fit together ({grids}). Add each under its own --source."
+                f"The files hold {name} on grids that do not fit together ({grids}). Add each under its own"
+                " --source."
             ) from None
         for entry in {(*entry.shape, *(entry.extent or ())): entry for entry in held}.values():
             with opened(self.root, entry) as dataset:
@@ -113,8 +115,9 @@ class Merger:
                 if self.replace and all(periods.issuperset(entry.periods(name)) for entry in held):
                     return True
                 raise MeiyuError(
-                    f"{parts[0].origin}: its {name} ({places.describe(place)}) does not fit what {shelf} holds"
-                    f" ({places.describe(cached)}). Add it under another --source, or --replace all the months at once."
+                    f"{parts[0].origin}: its {name} ({places.describe(place)}) does not fit what {shelf}"
+                    f" holds ({places.describe(cached)}). Add it under another --source, or --replace all"
+                    " the months at once."
                 ) from None
         return False
 
@@ -184,6 +187,7 @@ def _refuse_moves(cached: Stations, new: Stations, origin: str) -> None:
         north, east = new.lats[row] - cached.lats[was], (new.lons[row] - cached.lons[was] + 180) % 360 - 180
         if max(abs(north), abs(east)) > _MOVE_DEGREES:
             raise MeiyuError(
-                f"{origin}: station {station} lies at {new.lats[row]:g},{new.lons[row]:g}, but the cached one lies"
-                f" at {cached.lats[was]:g},{cached.lons[was]:g}. Move it with --replace, or name another --source."
+                f"{origin}: station {station} lies at {new.lats[row]:g},{new.lons[row]:g}, but the cached"
+                f" one lies at {cached.lats[was]:g},{cached.lons[was]:g}. Move it with --replace, or name"
+                " another --source."
             )

@@ -66,9 +66,9 @@ class Overlay:
         if clashes.any() and not self._replace:
             cell = tuple(np.argwhere(clashes)[0])
             raise MeiyuError(
-                f"{self.new[period][-1][0].origin}: {self._name_value(period, layout, cell)} is {new[cell]:.7g}"
-                f" {VARIABLES[self.name].units}, but {self.shelf} already holds {old[cell]:.7g}."
-                " Overwrite it with --replace, or keep both by naming another --source."
+                f"{self.new[period][-1][0].origin}: {self._name_value(period, layout, cell)} is"
+                f" {new[cell]:.7g} {VARIABLES[self.name].units}, but {self.shelf} already holds"
+                f" {old[cell]:.7g}. Overwrite it with --replace, or keep both with another --source."
             )
         if clashes.any():
             return "replaced"
@@ -98,8 +98,9 @@ class Overlay:
             cell = tuple(np.argwhere(clashes)[0])
             files = " and ".join(list(dict.fromkeys(other.origin for other, _ in rows))[:4])
             raise MeiyuError(
-                f"{files}: {self._name_value(period, part.layout, cell)} is given twice, as {before[cell]:.7g} and"
-                f" {values[cell]:.7g} {VARIABLES[self.name].units}. Add only one of them, or each under its own --source."
+                f"{files}: {self._name_value(period, part.layout, cell)} is given twice, as"
+                f" {before[cell]:.7g} and {values[cell]:.7g} {VARIABLES[self.name].units}. Add only one of"
+                " them, or each under its own --source."
             )
 
     def _name_value(self, period: Period, layout: Layout, cell: tuple) -> str:

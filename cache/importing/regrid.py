@@ -41,8 +41,9 @@ def plan(grid: Grid, settings: Settings, *, coarsen: bool, cut: bool) -> Regridd
         kept_lons = window(kept_lons, west, east, circular=True)[1]
         if not (kept_lats.size and kept_lons.size):
             raise MeiyuError(
-                f"it covers {lats[0]:g},{lats[-1]:g},{lons[0]:g},{lons[-1]:g}, which is outside the workspace's"
-                f" domain {south:g},{north:g},{west:g},{east:g}. Add it to another workspace, or keep it with --whole."
+                f"it covers {lats[0]:g},{lats[-1]:g},{lons[0]:g},{lons[-1]:g}, which is outside the"
+                f" workspace's domain {south:g},{north:g},{west:g},{east:g}. Add it to another workspace, or"
+                " keep it with --whole."
             )
     kept_lons = ascending_lons(kept_lons)[1]
     rows, columns = stencil(lats, kept_lats), stencil(lons, kept_lons, circular=True)

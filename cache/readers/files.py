@@ -99,7 +99,6 @@ def unpacked(path: Path, request: Request, folder: Path) -> Iterator[tuple[str, 
             yield str(path), path
     except (
         zipfile.BadZipFile,
-        gzip.BadGzipFile,
         zlib.error,
         lzma.LZMAError,
         EOFError,
@@ -138,12 +137,20 @@ def _extracted(
     file.parent.mkdir()
     try:
         with file.open("wb") as target:
-            while block := stream.read(2**22):
+            while block := _inflated(stream):
                 if (room := room - target.write(block)) < 0:
                     raise _too_large(archive)
         yield file
     finally:
         shutil.rmtree(file.parent, ignore_errors=True)
+
+
+def _inflated(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    try:
+        return stream.read(2**22)
+    except OSError as error:
+        # gzip and bzip2 report damage this way, and it must not pass for a failure to write.
+        raise EOFError(error) from error
 
 
 def _too_large(path: Path) -> MeiyuError:

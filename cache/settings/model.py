@@ -99,7 +99,7 @@ class Settings(BaseModel):
     )
     regions: dict[str, RegionSpec] = Field(
         default={"central-china": RegionSpec(box=(28, 36, 103, 113))},
-        description='The first is the default. Each has box = [S, N, W, E], stations = ["ID"] or geojson = "FILE".',
+        description='The first is the default. Each has box = [S,N,W,E], stations = ["ID"] or geojson.',
     )
     sources: Sources = Field(
         default=Sources(), description="Which source a job uses, where several hold the same variable."
@@ -158,15 +158,15 @@ class Settings(BaseModel):
             )
         if self.lats.size * self.lons.size > MAX_GRID_CELLS:
             raise ValueError(
-                f"A grid of {self.lats.size} x {self.lons.size} is over the limit of {MAX_GRID_CELLS:,} cells."
-                " Choose a coarser resolution or a smaller domain"
+                f"A grid of {self.lats.size} x {self.lons.size} is over the limit of {MAX_GRID_CELLS:,}"
+                " cells. Choose a coarser resolution or a smaller domain"
             )
         return self
 
-    @property
-    def kept_whole(self) -> tuple[str, ...]:
-        """The variables whose forecasts are not cut to the domain."""
-        return self.whole_forecasts
+    def keeps_whole(self, source: str | None, variable: str) -> bool:
+        """Whether a system's forecasts of the variable are stored beyond the domain."""
+        for_monsoon = source == self.monsoon.system and variable in (*self.monsoon.system_fields, "tp")
+        return for_monsoon or variable in self.whole_forecasts
 
     @property
     def lats(self) -> np.ndarray:

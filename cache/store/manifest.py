@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -102,31 +103,36 @@ class Manifest:
     def save(self, root: Path) -> None:
         entries = sorted(self.entries, key=lambda entry: entry.path)
         lines = ",\n".join(json.dumps(entry._asdict(), separators=(",", ":")) for entry in entries)
-        write_text(root / MANIFEST_FILE, f'{{"format": {FORMAT}, "files": [\n{lines}\n]}}\n')
+        files = f"[\n{lines}\n]}}\n"
+        write_text(
+            root / MANIFEST_FILE,
+            f'{{"format": {FORMAT}, "crc32": {zlib.crc32(files.encode())}, "files": {files}',
+        )
 
     @classmethod
     def load(cls, root: Path) -> "Manifest":
         path = root / MANIFEST_FILE
         mend = "Restore it from a backup, or rebuild it with `meiyu doctor --repair`."
         try:
-            document = json.loads(path.read_bytes())
+            content = path.read_bytes()
+            document = json.loads(content)
             if document["format"] > FORMAT:
                 raise NewerFormat(
                     f"{root} has format {document['format']}, from a newer meiyu; this one reads format"
                     f" {FORMAT}. Upgrade meiyu to open it."
                 )
+            checksum = zlib.crc32(content[content.index(b"[") :].replace(b"\r", b""))
+            # Someone who edits the list by hand takes the checksum out.
+            if document.get("crc32", checksum) != checksum:
+                raise ValueError("the checksum differs")
             manifest = cls(Entry(**entry) for entry in document["files"])
             if not all(is_data_path(entry.path) for entry in manifest.entries):
                 raise ValueError("a path leads outside the data folder")
-            for runs in {runs for entry in manifest.entries for runs in entry.holds}:
-                parse_runs(runs)
         except FileNotFoundError as error:
             raise MeiyuError(f"{path} is missing. {mend}") from error
         except OSError as error:
             raise MeiyuError(f"Cannot read {path}: {error.strerror}.") from error
-        except NewerFormat:
-            raise
-        except (ValueError, LookupError, TypeError, MeiyuError) as error:
+        except (ValueError, LookupError, TypeError) as error:
             raise MeiyuError(f"{path} is damaged. {mend}") from error
         return manifest
 

@@ -13,7 +13,8 @@ from meiyu.cache.workspace import Workspace
 # file, role, variable, place, start, month or season, value, options of add
 ROWS = [
     ("nile/ecmwf51_hindcast_may.grib", "forecast", "tp", (10.5, 37.5), "1993-05", "JJA 1993", 1110.464, {}),
-    ("nile/ecmwf51_forecast_202505.grib", "forecast", "tp", (10.5, 37.5), "2025-05", "JJA 2025", 1175.577, {}),
+    ("nile/ecmwf51_forecast_202505.grib", "forecast", "tp", (10.5, 37.5), "2025-05", "JJA 2025", 1175.577,
+     {}),
     ("nile/ukmo604_forecast_202505.grib", "forecast", "tp", (10.5, 37.5), "2025-05", "JJA 2025", 900.767, {}),
     ("nile/era5_tp_jja.grib", "observed", "tp", (10, 37), None, "1993-06", 289.478, {}),
     ("nile/era5_tp_jja.grib", "observed", "tp", (10, 37), None, "JJA 1993", 1023.905, {}),
@@ -34,7 +35,8 @@ ROWS = [
     ("formats/iri_months_since.nc", "forecast", "tp", (30.5, 105.5), "1998-09", "OND 1998", 119.889, {}),
     ("formats/sstoi.indices", "index", "nino4", None, None, "2015-06", 0.90, {}),
     ("china/nina4.data", "index", "nino4", None, None, "2015-06", 0.92, {}),
-    ("formats/cpt_grid_cross_year.tsv", "forecast", "tp", (25, 90), "1982-11", "DJF 1983", 92.5784, {"units": "mm"}),
+    ("formats/cpt_grid_cross_year.tsv", "forecast", "tp", (25, 90), "1982-11", "DJF 1983", 92.5784,
+     {"units": "mm"}),
 ]  # fmt: skip
 
 

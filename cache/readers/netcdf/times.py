@@ -129,7 +129,9 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
             f"Its times are {min(gaps)} months apart and have no bounds, so each was taken for the one month"
             " that it names. Seasonal or annual means need time bounds."
         )
-    return [Period(stamp.month) for stamp in found]
+    # ERA5's monthly rain comes from forecasts, the first of which begins at 18:00 on the day before.
+    early = all(stamp.days - stamp.day == 0.25 for stamp in distinct)
+    return [Period(stamp.month + early) for stamp in found]
 
 
 def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
@@ -142,8 +144,8 @@ def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
         first, end = low.nearest_edge, high.nearest_edge
         if first is None or end is None or not 1 <= end - first <= 12:
             raise MeiyuError(
-                f"its time bounds give a period from {low} to {high}, which is not one to twelve whole months."
-                f" {MONTHLY_MEANS}"
+                f"its time bounds give a period from {low} to {high}, which is not one to twelve whole"
+                f" months. {MONTHLY_MEANS}"
             )
         found.append(Period(first, end - first))
     return found
