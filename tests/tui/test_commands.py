@@ -139,11 +139,13 @@ def test_issue_and_verify(demo):
 
 
 def test_report_tells_where_it_wrote_on_stderr(demo, tmp_path):
-    ran = meiyu(*demo, "report", "-o", tmp_path / "table.csv")
+    ran = meiyu(*demo, "report", "-o", tmp_path / "table.csv", "--threshold", "-20%")
     assert (ran.status, ran.out) == (0, "")
     assert "table.csv" in ran.err
     assert "SYNTHETIC" in ran.err
-    assert REGION in (tmp_path / "table.csv").read_text(encoding="utf-8")
+    table = (tmp_path / "table.csv").read_text(encoding="utf-8")
+    assert REGION in table
+    assert "p_exceed" in table
 
 
 def test_a_finished_demo_is_reused(demo):

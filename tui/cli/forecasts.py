@@ -82,10 +82,7 @@ def skill(
 @takes_case
 def forecast(
     chosen: Chosen,
-    threshold: Annotated[
-        str | None,
-        typer.Option(metavar="AMOUNT", help="Add the chance of more than this, such as 300mm or -20%."),
-    ] = None,
+    threshold: options.Threshold = None,
     maps: Annotated[list[Mapped] | None, typer.Option("--map", help="What to map; may be repeated.")] = None,
     points: Annotated[bool, typer.Option("--points", help="List the region's stations or cells.")] = False,
     as_json: options.Json = False,

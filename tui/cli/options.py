@@ -40,6 +40,10 @@ Seed = Annotated[
 Source = Annotated[
     str | None, typer.Option("--source", metavar="NAME", help="Whose data, such as era5 or ecmwf-51.")
 ]
+Threshold = Annotated[
+    str | None,
+    typer.Option(metavar="AMOUNT", help="Add the chance of more than this, such as 300mm or -20%."),
+]
 
 
 def names(text: str | None) -> tuple[str, ...] | None:

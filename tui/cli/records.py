@@ -69,6 +69,7 @@ def report(
         Path,
         typer.Option("--output", "-o", metavar="FILE", help="The ending picks html, md, json, csv or nc."),
     ],
+    threshold: options.Threshold = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a report. It needs no terminal, display or network.
@@ -84,7 +85,7 @@ def report(
     check_path(output)
     with chosen.bench.pinned(), session.watching() as progress:
         cases = chosen.cases()
-        path = write_report(chosen.bench, cases, output, progress)
+        path = write_report(chosen.bench, cases, output, progress, threshold=threshold)
         origin = chosen.bench.origin(cases[-1])
     session.say("\n".join([f"Wrote {path}", words.origin_line(origin), *words.labels(origin)]))
     if as_json:

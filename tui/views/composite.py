@@ -27,7 +27,9 @@ def summary(composite: Composite) -> str:
         for panel in composite.panels
         if panel.correlation is not None
     ]
-    text = f"The composite is of {years}." if years else "The reanalysis covers none of the analogue years."
+    if not any(panel.analogues is not None for panel in composite.panels):
+        return "There is no composite: the reanalysis holds none of these fields in the analogue years."
+    text = f"The composite is of {years}."
     return text + f" Its pattern correlation with this case: {', '.join(alike)}." * bool(alike)
 
 

@@ -88,11 +88,13 @@ def null_chart(split: SkillSplit) -> Histogram:
 
 
 def page(conditional: ConditionalSkill) -> RenderableType:
-    charts = [split_chart(split) for split in conditional.splits if split.score == "acc"]
+    # The forecast-driven split, where there is one, is the last.
+    shown = [split for split in conditional.splits if split.score == "acc"][-1:]
     return stack(
         banner(conditional.case, conditional.origin),
         summary(conditional),
         record_sheet(conditional) if conditional.record.years else None,
         splits_sheet(conditional),
-        *charts[-1:],
+        *map(split_chart, shown),
+        *(null_chart(split) for split in shown if split.null),
     )

@@ -18,7 +18,7 @@ from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP
 
 if TYPE_CHECKING:
-    from ...engine.results.forecast import Comparison, Forecast, History
+    from ...engine.results.forecast import Comparison, Forecast, History, RegionForecast
 
 FIELDS = {
     "anomaly_pct": "Forecast anomaly",
@@ -34,13 +34,18 @@ _TONES: tuple[Tone, ...] = ("dry", "strong", "wet")
 _TERCILES = ("p_below", "p_normal", "p_above")
 
 
+def size(region: RegionForecast) -> str:
+    """A desert has no percentage."""
+    if region.anomaly_pct is None:
+        return f"{region.anomaly_std:+z.2f} standard deviations"
+    return words.pct(region.anomaly_pct)
+
+
 def summary(forecast: Forecast) -> str:
     case = forecast.case
     region = forecast.regions[case.region]
-    size = f"{region.anomaly_std:+z.2f} standard deviations"
-    size = size if region.anomaly_pct is None else words.pct(region.anomaly_pct)
     points = words.count(region.count, "cell" if forecast.cell else "station")
-    text = f"{case.region}: {size} on average over {points}; "
+    text = f"{case.region}: {size(region)} on average over {points}; "
     text += f"{region.mm:.0f} mm against a normal of {region.normal_mm:.0f} mm."
     if region.p_below is not None:
         below, normal, above = (words.chance(getattr(region, name)) for name in _TERCILES)

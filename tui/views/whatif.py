@@ -10,7 +10,7 @@ from rich.console import RenderableType
 
 from . import scales, words
 from .banner import banner, stack
-from .forecast import forecast_map
+from .forecast import forecast_map, size
 from .layers import Field, Points
 from .maps import Gallery, Map
 from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
@@ -32,7 +32,7 @@ _CHANGE_COLUMNS = [
 
 def summary(whatif: WhatIf) -> str:
     region = whatif.case.region
-    before, after = (words.pct(each.regions[region].anomaly_pct) for each in (whatif.before, whatif.after))
+    before, after = (size(each.regions[region]) for each in (whatif.before, whatif.after))
     return (
         f"With {' and '.join(map(str, whatif.edits)) or 'no edit'}, {region} goes from {before} to {after}."
     )
