@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import xarray as xr
 
+from meiyu.cache.atomic import PARTIAL
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.months import Month, Season
 from meiyu.cache.seasonal import by_season
@@ -136,3 +140,22 @@ def test_a_cancelled_build_resumes_to_the_same_data(tmp_path, workspace):
     start = Month(2026, 5)
     assert resumed.read_forecast("mock-heron", start).equals(workspace.read_forecast("mock-heron", start))
     assert not list(tmp_path.glob(".demo*/files"))
+
+
+KILLED = """
+import os, signal, sys
+from meiyu.engine.demo import build_demo
+
+left = iter(range(int(sys.argv[2]), -1, -1))
+os.fsync = lambda file: next(left) or os.kill(os.getpid(), signal.SIGKILL)
+build_demo(sys.argv[1], size="small", train=False)
+"""
+
+
+@pytest.mark.slow
+def test_a_build_that_is_killed_again_and_again_ends_whole(tmp_path, workspace):
+    for files_written in (0, 1, 2, 3, 7, 15, 30):
+        killed = subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(files_written)], check=False)
+        assert killed.returncode == -9
+    assert Workspace.open(build_demo(tmp_path, size="small", train=False)).holdings() == workspace.holdings()
+    assert not [*tmp_path.rglob(f"{PARTIAL}*"), *tmp_path.glob(".demo*/files")]

@@ -94,6 +94,20 @@ def test_csv_and_netcdf_hold_each_starts_numbers(bench, cases, tmp_path):
         ]
 
 
+def test_a_threshold_and_an_issued_version_reach_the_report(small_demo, tmp_path, html):
+    bench = Workbench(shutil.copytree(small_demo, tmp_path / "copy"))
+    case = bench.case()
+    bench.issue(case, "<b>mine</b>")
+    text = write_report(bench, [case], tmp_path / "a.html", threshold="400mm").read_text(encoding="utf-8")
+    assert "Issued forecasts" not in html
+    assert "Note: &lt;b&gt;mine" in text[text.index("<h2>Issued forecasts") :]
+    assert "Chance of more than 400mm." in text
+    stored = xr.load_dataset(write_report(bench, [case], tmp_path / "a.nc", threshold="400mm"))
+    np.testing.assert_allclose(
+        stored["p_exceed"].squeeze(), bench.forecast(case, "400mm").points["p_exceed"], rtol=1e-6
+    )
+
+
 def test_a_part_that_cannot_be_made_says_why_and_the_rest_goes_on(bench, cases, tmp_path, monkeypatch):
     def refuse(*arguments):
         raise MeiyuError("The reason.")
@@ -161,3 +175,31 @@ def test_china_1997(china, tmp_path):
     assert "JJA 1997 from reanalysis" in html
     assert "Not shown" not in html
     assert "synthetic" not in html[html.index("<body>") :].lower()
+
+
+KILLED = """
+import os, signal, sys
+from meiyu.engine import Workbench
+from meiyu.tui.report import write_report
+
+left = iter(range(int(sys.argv[3]), -1, -1))
+os.fsync = lambda file: next(left) or os.kill(os.getpid(), signal.SIGKILL)
+bench = Workbench(sys.argv[1])
+write_report(bench, bench.cases(), sys.argv[2])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "files_written"), [("a.html", 0), ("a.nc", 0), ("a.md", 3)])
+def test_a_kill_keeps_the_earlier_report_and_a_rerun_leaves_nothing_over(
+    bench, tmp_path, name, files_written
+):
+    path = write_report(bench, bench.cases(), tmp_path / name)
+    whole = set(tmp_path.rglob("*"))
+    shutil.rmtree(tmp_path / "a_files", ignore_errors=True)
+    path.write_text("earlier")
+    killed = subprocess.run([sys.executable, "-c", KILLED, bench.root, path, str(files_written)], check=False)
+    assert (killed.returncode, path.read_text()) == (-9, "earlier")
+    assert set(tmp_path.rglob("*")) - whole, "the kill came before the report was being written"
+    write_report(bench, bench.cases(), path)
+    assert set(tmp_path.rglob("*")) == whole

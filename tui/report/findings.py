@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ...engine.results.conditional import ConditionalSkill
     from ...engine.results.explanation import Explanation
     from ...engine.results.forecast import Comparison
-    from ...engine.results.issued import Issued
+    from ...engine.results.issued import Issued, TrackRecord
     from ...engine.results.perturbation import Perturbation
     from ...engine.results.skill import Skill
     from ...engine.results.verdict import Verdict
@@ -42,6 +42,7 @@ class Findings(NamedTuple):
     explain: Explanation | MeiyuError
     perturb: Perturbation | MeiyuError
     issued: Issued | MeiyuError | None
+    track_record: TrackRecord | MeiyuError
 
 
 def gather(bench: Workbench, comparison: Comparison, provenance: Provenance, progress: Progress) -> Findings:
@@ -62,6 +63,7 @@ def gather(bench: Workbench, comparison: Comparison, provenance: Provenance, pro
         perturb=attempt(lambda: bench.perturb(case, progress=progress)),
         verdict=attempt(bench.verdict, case, progress),
         issued=attempt(bench.issued, case),
+        track_record=attempt(bench.track_record, progress),
     )
 
 

@@ -103,4 +103,6 @@ def write_netcdf(forecasts: list[Forecast], provenance: Provenance, path: Path) 
         "normal_years": "{}-{}".format(*newest.origin.normal_years),
         "provenance": json.dumps(document(provenance.document())),
     }
+    if newest.threshold:
+        dataset.attrs["threshold"] = newest.threshold
     write_dataset(dataset, path)

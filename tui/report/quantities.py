@@ -10,6 +10,7 @@ QUANTITIES: dict[str, dict[str, str]] = {
     "p_below": {"long_name": "probability of the dry tercile", "units": "1"},
     "p_normal": {"long_name": "probability of the middle tercile", "units": "1"},
     "p_above": {"long_name": "probability of the wet tercile", "units": "1"},
+    "p_exceed": {"long_name": "probability of more rain than the threshold", "units": "1"},
     "raw_pct": {"long_name": "the forecast systems' own rain anomaly", "units": "percent"},
     "observed_pct": {"long_name": "observed rain anomaly", "units": "percent"},
     "correlation": {"long_name": "correlation of cross-validated hindcasts with observed rain", "units": "1"},

@@ -40,6 +40,7 @@ def _rows(forecast: Forecast, names: list[str]) -> Iterator[list[object]]:
         origin.model_id,
         origin.sample,
         "synthetic" if origin.synthetic else "real",
+        *([f"over {forecast.threshold}"] if forecast.threshold else []),
     ]
     for name, region in forecast.regions.items():
         yield ["region", name, name, None, None, *(getattr(region, key) for key in names), *about]
@@ -51,5 +52,6 @@ def _rows(forecast: Forecast, names: list[str]) -> Iterator[list[object]]:
 def write_csv(forecasts: list[Forecast], path: Path) -> None:
     names = [name for name in QUANTITIES if name in forecasts[0].points]
     about = ["start", "season", "year", "driven_by", "model", "model_id", "sample", "data"]
+    about += ["threshold"] * ("p_exceed" in names)
     rows = (row for forecast in forecasts for row in _rows(forecast, names))
     write_rows(path, ["kind", "id", "name", "lat", "lon", *names, *about], rows)

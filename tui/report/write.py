@@ -46,7 +46,12 @@ def write_page(page: Page, path: Path, progress: Progress = quiet) -> None:
 
 
 def write_report(
-    bench: Workbench, cases: Sequence[Case], path: Path | str, progress: Progress = quiet
+    bench: Workbench,
+    cases: Sequence[Case],
+    path: Path | str,
+    progress: Progress = quiet,
+    *,
+    threshold: str | None = None,
 ) -> Path:
     """The starts are compared, and the evidence is that for the newest of them."""
     from .provenance import Provenance
@@ -55,8 +60,8 @@ def write_report(
     ending = path.suffix.lower()
     cases = sorted(cases, key=lambda case: case.start or "")
     with bench.pinned():
-        _check_room(bench, path)
-        comparison, provenance = bench.compare(cases, progress=progress), Provenance.of(bench)
+        check_room(bench, path)
+        comparison, provenance = bench.compare(cases, threshold, progress), Provenance.of(bench)
         if ending == ".csv":
             from .spreadsheet import write_csv
 
@@ -78,6 +83,6 @@ def write_report(
     return path
 
 
-def _check_room(bench: Workbench, path: Path) -> None:
+def check_room(bench: Workbench, path: Path) -> None:
     if bench.workspace.owns(path):
         raise MeiyuError(f"{path} is part of the workspace's own store. Write the report somewhere else.")

@@ -45,8 +45,6 @@ _STYLE: dict[str, Any] = {
     "legend.fontsize": 7.5,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.4,
-    "hatch.linewidth": 0.35,
-    "hatch.color": "#8a9097",
     **{f"{axis}tick.{key}": v for axis in "xy" for key, v in (("labelsize", 7), ("major.size", 2.5))},
     **{f"{axis}tick.{key}": v for axis in "xy" for key, v in (("major.width", 0.6), ("major.pad", 2))},
     "path.simplify_threshold": 0.25,

@@ -29,8 +29,17 @@ def colouring(scale: Scale) -> tuple[ListedColormap, BoundaryNorm]:
 
 
 def _hatch(axes: Axes, lats: np.ndarray, lons: np.ndarray, where: np.ndarray) -> None:
-    if where.any():
-        axes.contourf(lons, lats, where.astype(float), [0.5, 1.5], colors="none", hatches=["/////"])
+    """Real lines, clipped: a browser prints an SVG's hatch pattern as a blur."""
+    if not where.any():
+        return
+    area = axes.contourf(lons, lats, where.astype(float), [0.5, 1.5], colors="none")
+    width, height = axes.bbox.size / axes.figure.dpi
+    x = np.add.outer(np.arange(-height, width, 0.075), [0, height, np.nan]).ravel() / width
+    (lines,) = axes.plot(
+        x, np.resize([0, 1, np.nan], len(x)), color="#50565c", lw=0.3, transform=axes.transAxes
+    )
+    lines.set_clip_path(area.get_paths()[0], axes.transData)
+    area.remove()
 
 
 def _cells(axes: Axes, layer: Points, cell: tuple[float, float], scale: Scale) -> None:
@@ -109,10 +118,14 @@ def _arrows(axes: Axes, arrows: Arrows, inches: float, size: float) -> None:
 
 
 @lru_cache(maxsize=8)
-def _coast(extent: Box) -> np.ndarray:
-    """As one broken line, which matplotlib clips and simplifies; it does neither to a collection."""
-    lines = coastlines(extent, smallest_km2=0.4 * (extent[3] - extent[2]) ** 2)
-    return np.concatenate([np.empty((0, 2)), *(np.vstack([line, [np.nan] * 2]) for line in lines)])
+def _coast(extent: Box, inches: float) -> np.ndarray:
+    """As one broken line, which matplotlib clips, and with no detail finer than the pen."""
+    pen = 0.012 * (extent[3] - extent[2]) / inches
+    pieces = [np.empty((0, 2))]
+    for line in coastlines(extent, smallest_km2=(200 * pen) ** 2):
+        moved = np.diff(line // pen, axis=0).any(axis=1)
+        pieces += [line[:-1][moved], line[-1:], np.full((1, 2), np.nan)]
+    return np.concatenate(pieces)
 
 
 def paint(axes: Axes, map: Map, extent: Box, size: tuple[float, float], arrow: float) -> None:
@@ -124,7 +137,7 @@ def paint(axes: Axes, map: Map, extent: Box, size: tuple[float, float], arrow: f
         _cells(axes, layer, layer.cell, map.scale)
     else:
         _stations(axes, layer, map.scale, 72 * size[1] / (extent[1] - extent[0]))
-    axes.plot(*_coast(extent).T, color="#4a5057", linewidth=0.45)
+    axes.plot(*_coast(extent, size[0]).T, color="#4a5057", linewidth=0.45)
     if map.contours:
         _contours(axes, map.contours)
     if map.arrows:

@@ -18,7 +18,7 @@ from .canvas import GREY, WIDTH, name_panel, place
 from .layers import arrow_size, colouring, paint
 
 _LEFT, _GAP, _TITLE, _TICKS, _BAR = 0.42, 0.12, 0.24, 0.2, 0.46
-_TALLEST = 4.2
+_TALLEST = 3.5
 
 
 def _extent(map: Map) -> Box:
@@ -36,7 +36,9 @@ def _frame(axes: Axes, extent: Box, size: tuple[float, float], labelled: tuple[b
     )
     for (axis, low, high, most, spell), shown in zip(sides, labelled, strict=True):
         ticks = MaxNLocator(int(np.clip(most, 2, 7)) + 1, steps=[1, 2, 3, 5, 10]).tick_values(low, high)
-        ticks = [tick for tick in ticks if low <= tick <= high and shown]
+        # A longitude at the very edge would run into the next map's.
+        margin = (high - low) * 0.1 / size[0] * (axis is axes.xaxis)
+        ticks = [tick for tick in ticks if low + margin <= tick <= high - margin and shown]
         axis.set_ticks(ticks, [_degrees(spell(tick)) for tick in ticks])
     axes.set(xlim=(west, east), ylim=(south, north))
     axes.spines[:].set_visible(True)

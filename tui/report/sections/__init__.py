@@ -8,7 +8,7 @@ from ...views import words
 from ...views.sheet import Sheet
 from ..findings import Findings
 from ..page import Block, Folded, Note, Page, Section
-from . import about, evidence, outlook, skill
+from . import about, evidence, issued, outlook, skill
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def forecast_page(found: Findings) -> Page:
     parts = {
         "Verdict": [*_made(verdict, outlook.verdict), outlook.lead_map(newest)],
         "The evidence, line by line": [] if isinstance(verdict, MeiyuError) else outlook.lines(verdict),
-        "Forecast": outlook.forecast(newest, found.issued, region_chart=not several),
+        "Forecast": outlook.forecast(newest, region_chart=not several),
         "Starts compared": outlook.starts(found.forecast) if several else [],
         "Skill": [
             *_made(found.skill, lambda own: skill.own(own, case.model)),
@@ -39,7 +39,11 @@ def forecast_page(found: Findings) -> Page:
         "Skill in years like this": _made(found.conditional_skill, skill.conditional),
         "Circulation": _made(found.composite, evidence.composite),
         "Relevance": _made(found.explain, evidence.relevance),
-        "Perturbation tests": _made(found.perturb, evidence.perturbation),
+        "Perturbation tests": _made(found.perturb, lambda test: evidence.perturbation(test, found.explain)),
+        "Issued forecasts": [
+            *_made(found.issued, issued.version),
+            *_made(found.track_record, issued.track_record),
+        ],
         "Data, model and settings": about.blocks(found.provenance),
     }
     sections = [

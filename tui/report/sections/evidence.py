@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import xarray as xr
+
+from ....cache.errors import MeiyuError
 from ....engine.results.analogues import Analogues
 from ....engine.results.composite import Composite, Panel
-from ....engine.results.explanation import Explanation
+from ....engine.results.explanation import Explanation, Method
 from ....engine.results.perturbation import Perturbation
 from ...views import analogues as analogues_view
 from ...views import composite as composite_view
 from ...views import explanation as explanation_view
 from ...views import perturbation as perturbation_view
 from ...views import words
+from ...views.layers import Contours, Field
 from ...views.maps import Map
 from ..figures.evidence import curve_figure, perturbation_figure, plume_figure, shares_figure
 from ..figures.maps import map_figure, typeset
@@ -53,7 +57,10 @@ def _circulation(composite: Composite, panels: list[Panel]) -> Picture:
         keys.append(f"{panel.name}: {panel.title}{arrows}{contour}.")
     if years := composite.climatology_years:
         keys.append("The climatology is that of {}–{}.".format(*years))
-    keys.append("Mind that the scales differ. " + view.masks_note(composite).replace("×", "Hatched where"))
+    if len(maps) > 1:
+        keys.append("Mind that the scales differ.")
+    if any(each and each.layer.faint is not None and each.layer.faint.any() for each in maps):
+        keys.append(view.masks_note(composite).replace("×", "Hatched where"))
     title = "Composites of " + ", ".join(panel.name for panel in panels)
     return Picture(title, " ".join(keys), partial(map_figure, maps, len(kinds)))
 
@@ -61,7 +68,8 @@ def _circulation(composite: Composite, panels: list[Panel]) -> Picture:
 def composite(composite: Composite) -> Iterator[Block]:
     yield composite_view.summary(composite)
     yield from map(Note, composite.missing)
-    yield composite_view.correlations_sheet(composite)
+    if any(panel.correlation is not None for panel in composite.panels):
+        yield composite_view.correlations_sheet(composite)
     panels = [panel for panel in composite.panels if composite_view.kinds(panel)]
     step = 3 if len(panels) == 3 else 2
     yield from (_circulation(composite, panels[i : i + step]) for i in range(0, len(panels), step))
@@ -75,24 +83,42 @@ def relevance(explanation: Explanation) -> Iterator[Block]:
     view, first = explanation_view, next(iter(explanation.methods))
     ranked, side = view.ranked(explanation, first), words.side(explanation.target < 0)
     yield view.summary(explanation)
-    maps = [view.relevance_map(explanation, first, name) for name in ranked]
-    overlays = "Contours (dashed below zero) and arrows are the inputs' standardised anomalies."
-    caption = f"The relevance that supports a {side} season, smoothed, on one scale. {overlays}"
-    columns = min(len(maps), 3 if len(maps) < 10 else 4)
-    yield Picture(
-        f"Where {words.METHODS[first]} finds the signal", caption, partial(map_figure, maps, columns)
+    caption = (
+        f"The relevance that supports a {side} season, smoothed and scaled to the method's peak over all "
+        "predictors. Blue contours (dashed below zero) and arrows are the inputs' standardised anomalies."
     )
-    maps = [each for name in ranked[:2] for each in view.method_maps(explanation, name)]
-    draw = partial(map_figure, maps, len(explanation.methods))
-    yield Picture("The methods side by side", "Each is scaled to its own peak over all predictors.", draw)
-    yield Picture("Each predictor's share", words.HELP["Share"], partial(shares_figure, explanation))
-    yield Folded(view.shares_sheet(explanation))
+    if len(ranked) > 3:
+        maps = [view.relevance_map(explanation, first, name) for name in ranked]
+        draw = partial(map_figure, maps, 3 if len(maps) < 10 else 4)
+        yield Picture(f"Each predictor's relevance by {words.METHODS[first]}", caption, draw)
+        caption, ranked = "As above, for the two leading predictors.", ranked[:2]
+    maps = [each for name in ranked for each in view.method_maps(explanation, name)]
+    yield Picture("The methods side by side", caption, partial(map_figure, maps, len(explanation.methods)))
+    if len(ranked) > 1:
+        yield Picture("Each predictor's share", words.HELP["Share"], partial(shares_figure, explanation))
+        yield Folded(view.shares_sheet(explanation))
     yield view.totals_sheet(explanation)
     yield view.agreement_sheet(explanation)
 
 
-def perturbation(test: Perturbation) -> Iterator[Block]:
+def _mask(mask: xr.DataArray, explanation: Explanation, method: Method) -> Picture:
+    sizes = mask.mean(["lat", "lon"]).to_series().nlargest(4)
+    maps = [
+        replace(
+            explanation_view.relevance_map(explanation, method, str(name), overlay=False),
+            title=f"{name}: {size:.0%} masked",
+            contours=Contours(Field.of(mask.sel(predictor=name)), (0.5,)),
+        )
+        for name, size in sizes.items()
+    ]
+    caption = "Purple lines enclose what Removal zeroes and Retention keeps, in the most masked predictors."
+    return Picture("The mask over the relevance", caption, partial(map_figure, maps, len(maps)))
+
+
+def perturbation(test: Perturbation, explanation: Explanation | MeiyuError) -> Iterator[Block]:
     yield perturbation_view.summary(test)
+    if test.mask is not None and not isinstance(explanation, MeiyuError):
+        yield _mask(test.mask, explanation, test.method)
     controls = "Thick bars hold the middle half of each control, and thin ones all of it."
     caption = " ".join([*_glossed("Removal", "Retention"), controls])
     yield Picture("The case (shaded) and its analogues", caption, partial(perturbation_figure, test))

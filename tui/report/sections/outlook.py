@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ....cache.errors import MeiyuError
 from ....engine.results.forecast import Comparison, Forecast
-from ....engine.results.issued import Issued
 from ....engine.results.verdict import Verdict
 from ...views import forecast as view
 from ...views import verdict as verdict_view
@@ -13,7 +11,7 @@ from ...views import words
 from ...views.sheet import facts
 from ..figures.evidence import region_figure
 from ..figures.maps import map_figure
-from ..page import Block, Callout, Folded, Note, Picture
+from ..page import Block, Callout, Folded, Picture
 
 _MOST_ROWS = 500
 
@@ -31,7 +29,10 @@ def lines(verdict: Verdict) -> Iterator[Block]:
 def _marks(forecast: Forecast) -> str:
     unskilled = "Hatched cells have" if forecast.cell else "Crossed stations have"
     skill = "" if forecast.points["skilful"].all() else f" {unskilled} no skill in hindcasts like this case."
-    return f"The red outline is {forecast.case.region}.{skill}"
+    gaps = f" Grey {'cells' if forecast.cell else 'dots'} have no value." * bool(
+        forecast.points["anomaly_pct"].isnull().any()
+    )
+    return f"The red outline is {forecast.case.region}.{skill}{gaps}"
 
 
 def lead_map(forecast: Forecast) -> Picture:
@@ -51,22 +52,16 @@ def _region_picture(forecasts: list[Forecast]) -> Picture:
     )
 
 
-def forecast(forecast: Forecast, issued: Issued | MeiyuError | None, region_chart: bool) -> Iterator[Block]:
+def forecast(forecast: Forecast, region_chart: bool) -> Iterator[Block]:
     yield view.summary(forecast)
-    if isinstance(issued, MeiyuError):
-        yield Note(str(issued))
-    elif issued:
-        frozen = issued.regions.get(forecast.case.region)
-        said = f", with {words.pct(frozen.anomaly_pct)} for {forecast.case.region}" if frozen else ""
-        yield Note(
-            f"Version {issued.version} of this forecast was issued on {issued.issued_at[:10]}{said}. "
-            "This report is made from today's data and model, and does not replace it."
-        )
     yield view.regions_sheet(forecast)
     if region_chart:
         yield _region_picture([forecast])
     if len(forecast.origin.systems) > 1:
         yield _upright(forecast)
+    if "p_exceed" in view.fields(forecast):
+        chance = view.forecast_map(forecast, "p_exceed")
+        yield Picture(chance.title, _marks(forecast), partial(map_figure, [chance]))
     if beside := [name for name in ("raw_pct", "observed_pct") if name in view.fields(forecast)]:
         maps = [view.forecast_map(forecast, name) for name in beside]
         maps = [view.forecast_map(forecast), *maps] if len(maps) == 1 else maps
