@@ -14,7 +14,7 @@ from .fitted import Fitted
 from .scaling import FEWEST_YEARS, Eofs, principal
 from .table import Inner, Table
 
-PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 # How much a dynamical model's sample counts beside an observed one.
 PRETRAINING_WEIGHTS = (0.1, 1.0)
 # EOFs of the predictors, EOFs of rain, and canonical modes: the range that CPT searches by default.

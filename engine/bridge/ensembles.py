@@ -24,7 +24,7 @@ def seasons_of(
     """Each season that a model's run holds: its years, the variables on (year, member, variable, lat, lon)
     and rain on (year, member, point). What the run lacks is NaN."""
     run = run.transpose("time", "member", "lat", "lon")
-    # All variables go through as one array, since xarray's cost is by the call; rain apart, as it is summed.
+    # xarray's cost is by the call, so the variables go through as one array; rain apart, as it is summed.
     held = [name for name in variables if name in run and name != "tp"]
     parts = {"others": held} if held else {}
     parts |= {"tp": ["tp"]} if "tp" in variables and "tp" in run else {}

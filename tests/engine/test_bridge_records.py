@@ -1,0 +1,114 @@
+"""Training on the records that people really have, and on real data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.worlds import noise_world, planted_world
+
+from meiyu.cache.errors import MeiyuError
+from meiyu.cache.months import Month
+from meiyu.cache.settings import RegionSpec, Settings
+from meiyu.cache.settings.bridge import TrainingSettings
+from meiyu.cache.workspace import Workspace
+from meiyu.engine import Workbench
+from meiyu.engine.bridge import archive
+from meiyu.engine.demo import files
+
+pytestmark = pytest.mark.slow
+
+
+def trained(planted):
+    bench = Workbench(planted.root)
+    bench.train()
+    return bench
+
+
+def test_noise_has_no_skill_and_a_third_for_each_tercile(tmp_path):
+    bench = trained(noise_world(tmp_path, systems={"one": 0}))
+    for start_month in (None, 5):
+        default = bench.skill(start_month=start_month).models["default"]
+        assert default.acc.low < 0 < default.acc.high
+        assert abs(default.rpss.value) < 0.01
+    points = bench.forecast(bench.case()).points
+    assert abs(points[["p_below", "p_normal", "p_above"]].to_dataarray() - 1 / 3).mean() < 0.02
+
+
+def test_hindcasts_alone_train_a_model_of_gridded_rain(tmp_path):
+    bench = trained(
+        planted_world(tmp_path, reanalysis=False, rain="grid", systems={"a": 1, "b": -1}, foresight=0.95)
+    )
+    skill = bench.skill(region="central-china")
+    assert skill.start_month == 5 and skill.cell == (2, 2)
+    assert skill.models["default"].region_correlation.value > 0.4
+    with pytest.raises(MeiyuError, match="--start"):
+        bench.forecast(bench.case(year=2010))
+
+
+def test_an_archive_too_large_for_one_pool_is_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "POOL_BYTES", 300_000)
+    bench = trained(planted_world(tmp_path, systems={"a": 0}, training=TrainingSettings(epochs=6)))
+    assert bench.skill(region="central-china").models["vit"].region_correlation.value > 0.4
+
+
+def test_awkward_stations_and_a_season_across_the_new_year(tmp_path):
+    planted = planted_world(tmp_path / "w", season="DJF", regions={"odd": RegionSpec(box=(15, 17, 90, 136))})
+    workspace, serials = planted.workspace, np.arange(Month(1985, 1).serial, Month(2020, 12).serial + 1)
+    stations = pd.DataFrame(
+        {"station": ["dry", "fixed", "gappy", "new"], "lat": 16, "lon": [100, 105, 110, 115]}
+    )
+    rain = np.random.default_rng(0).uniform(1, 9, (len(serials), 4))
+    days = np.array([Month.from_serial(serial).days for serial in serials])
+    rain[:, 0], rain[:, 1], rain[::7, 2], rain[:-40, 3] = 0, 50 / days, np.nan, np.nan
+    workspace.add(
+        files.write_stations(tmp_path / "odd.csv", stations, rain, serials), "observed", source="gauges"
+    )
+    bench = Workbench(planted.root)
+    assert "1 points with under 10 years are left out: new." in bench.train().notes
+    forecast = bench.forecast(bench.case(year=2000))
+    points = forecast.points
+    assert points["mm"].sel(point=["dry", "fixed"]).values.tolist() == [0, 150]
+    assert np.isfinite(points[["anomaly_std", "mm", "normal_mm"]].to_dataarray()).all()
+    assert points["point"][points["anomaly_pct"].isnull()].values.tolist() == ["dry"]
+    assert points["point"][points["p_below"].isnull()].values.tolist() == ["dry", "fixed"]
+    assert len([note for note in forecast.origin.notes if " points " in note]) == 3
+    winter = (
+        workspace.read("observed", "tp", "gauges").sel(station="s00", time=slice("1999-12", "2000-02")).sum()
+    )
+    first = points.sel(point="s00")
+    assert float(first["normal_mm"] * (1 + first["observed_pct"] / 100)) == pytest.approx(float(winter))
+
+
+def test_too_short_a_record_is_refused(tmp_path):
+    with pytest.raises(MeiyuError, match="needs 10 years"):
+        trained(planted_world(tmp_path, years=(2013, 2020)))
+
+
+def test_china_beats_its_baselines(china):
+    bench = Workbench(china)
+    models = bench.skill().models
+    assert models["default"].acc.value > 0.22 and models["default"].rpss.low > 0
+    assert models["ridge"].acc_gap.low > 0
+    # The baselines are no straw men: simple versions of them score 0.17 and 0.14.
+    assert models["ridge"].acc.high > 0.17 and models["cca"].acc.high > 0.14
+    assert (
+        "msl never covers 37% of the domain, which is masked."
+        in bench.forecast(bench.case(year=1997)).origin.notes
+    )
+
+
+def test_nile_forecasts_from_real_hindcasts(real_data, tmp_path):
+    settings = Settings.checked(
+        domain=(10.5, 39.5, 10.5, 39.5),
+        predictors=("tp",),
+        regions={"ethiopia": RegionSpec(box=(10, 15, 35, 40))},
+        climatology=(1993, 2016),
+        training=TrainingSettings(epochs=3),
+    )
+    workspace = Workspace.create(tmp_path, settings)
+    workspace.add(sorted((real_data / "nile").glob("*_*cast_*.grib")), "forecast")
+    workspace.add(real_data / "nile" / "era5_tp_jja.grib", "observed")
+    bench = trained(workspace)
+    forecast = bench.forecast(bench.case(start="2025-05"))
+    assert forecast.origin.systems == ["ecmwf-51"]
+    assert [one.system for one in forecast.origin.left_out] == ["ukmo-604"]
+    assert bench.skill(start_month=5).models["raw"].rpss_gap.high > 0
