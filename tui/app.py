@@ -42,7 +42,8 @@ class MeiyuApp(App[None]):
     BINDINGS = [Binding("ctrl+l", "repaint", show=False)]
 
     def __init__(self, root: Path, jobs: Jobs | None = None) -> None:
-        super().__init__(driver_class=FrugalDriver)
+        # Told only later, by the theme, Textual would make NO_COLOR black on black.
+        super().__init__(driver_class=FrugalDriver, ansi_color=look.current().colours < 256)
         self.animation_level = "none"
         self.session = Session(self, root, jobs or Jobs(root))
         self.errands = Errands(self, self.session)
@@ -67,7 +68,7 @@ class MeiyuApp(App[None]):
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for owner, key in keys_of(self.main):
-            if not key.action.startswith("move"):
+            if not key.action.startswith(("move", "app.command_palette")):
                 title = f"{key.description}  ({self.get_key_display(key)})"
                 yield SystemCommand(title, key.tooltip, partial(self.run_action, key.action, owner))
 

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from rich.cells import cell_len
-from support import made_up, made_up_evidence
+from support import made_up, made_up_evidence, made_up_monsoon
 from textual._context import visible_screen_stack
 from textual.events import Key
 from textual.keys import _character_to_key
@@ -78,6 +78,10 @@ class MadeUpBench:
     def perturb(self, case, progress=quiet, **options):
         self.wait(progress, Step("Masking 2014", 1, 8, made_up.perturbation(case, done=1, **options)))
         return made_up.perturbation(case, **options)
+
+    def monsoon(self, progress=quiet, **options):
+        self.wait(progress, Step("Shuffling", 1, 3, made_up_monsoon.monsoon(shuffles=6, **options)))
+        return made_up_monsoon.monsoon(**options)
 
     def compare(self, cases, threshold=None, progress=quiet):
         return made_up.comparison(cases)

@@ -73,17 +73,25 @@ class RegionsPane(Pane[Forecasts]):
         starts = Table(
             "Starts", lambda: views.starts_sheet(self.starts), when=compared, fits=True, follows=True
         )
-        systems = Table(
+        self._systems = systems = Table(
             "Systems",
             lambda: views.systems_sheet(self.forecast),
             when=lambda: self.forecast.origin.systems,
             fits=True,
         )
-        points = Table(
-            "Points", lambda: views.points_sheet(self.forecast, self.everywhere), follows=True
+        self._points = points = Table(
+            "Points", lambda: views.points_sheet(self.forecast, self.everywhere)
         ).opening()
         maps = Picture("Maps by start", lambda: Gallery(views.start_maps(self.starts)), when=compared)
         return [[[self._regions, starts, systems, points], [self._chart]], [[maps]]]
+
+    def set_out(self) -> None:
+        """A small window's first page takes as many of the tables as it has room for."""
+        if self.has_result:
+            roomy = len(self.forecast.regions) <= 3
+            self._systems.follows = roomy or not self.result.starts
+            self._points.follows = not (roomy and self.result.starts)
+        super().set_out()
 
     def _map(self) -> Map:
         return views.forecast_map(self.forecast, self._field())

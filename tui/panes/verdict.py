@@ -61,7 +61,7 @@ class VerdictPane(Pane[Standing]):
     def _detail(self) -> RenderableType:
         lines = self.result.verdict.lines
         line = next((line for line in lines if line.key == self._evidence.key), lines[0])
-        return Text.assemble(look.text(line.sentence), look.text(f" Threshold: {line.threshold}.", "dim"))
+        return Text.assemble(look.text(f"Threshold: {line.threshold}. ", "dim"), look.text(line.sentence))
 
     def _bulletin(self) -> RenderableType:
         issued = self.result.issued

@@ -103,12 +103,13 @@ class WhatifPane(Pane["WhatIf"]):
 
     def spreads(self) -> Sequence[Spread]:
         inputs = BoxMap("Inputs", self._inputs, self._place)
-        regions = Table("Regions", lambda: views.changes_sheet(self.result), fits=True)
-        change = MapView("Change", lambda: views.change_map(self.result))
+        regions = Table("Regions", lambda: views.changes_sheet(self.result))
+        regions.weight = 0.4
+        change = MapView("Change", lambda: views.change_map(self.result), follows=True)
         maps = Picture(
             "Before and after", lambda: Gallery(views.whatif_maps(self.result)[: 3 if self.wide else 2])
         )
-        return [[[inputs], [regions, change]], [[maps]]]
+        return [[[inputs], [change, regions]], [[maps]]]
 
     def _edited(self) -> None:
         self._live = True

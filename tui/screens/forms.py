@@ -107,7 +107,7 @@ async def export(errands: Errands) -> None:
             f"{case.region} {case.season}-{case.year} {words.start_name(case)}",
             partial(_write_case, case),
         )
-    offered = re.sub(r"[^\w-]+", "_", f"meiyu {name}") + ".html"
+    offered = re.sub(r"[^\w-]+", "-", f"meiyu {name}") + ".html"
     about = f"The ending picks the format: html, md, json, csv or nc.\nThe folder is {Path.cwd()}."
     answers = await errands.ask("Export", {"File": offered}, about)
     if not (answers and answers[0]):

@@ -69,7 +69,8 @@ class Menu(Widget):
     def _labels(self) -> list[tuple[Item, str, str]]:
         def spaced(items: list[Item], left: str, middle: str, right: str) -> list[tuple[Item, str, str]]:
             return [
-                (item, left + item.key + (middle if item.key else ""), item.name + right) for item in items
+                (item, left + item.key + (middle if item.key else ""), look.plain(item.name) + right)
+                for item in items
             ]
 
         def width(labels: list[tuple[Item, str, str]]) -> int:

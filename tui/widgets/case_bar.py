@@ -38,8 +38,8 @@ class CaseBar(Line):
             flags.append(Text(" SYNTHETIC ", "reverse"))
         right = Text(" ") + Text("  ").join(flags) + Text(" " * (not synthetic))
         if case and cell_len(title) + right.cell_len >= self.app.size.width:
-            model = "" if case.model == "default" else f" {case.model}"
-            title = f"{case.season} {case.year} {words.start_name(case)}{model} {case.region}"
+            model = "" if case.model == "default" else f", {case.model}"
+            title = f"{case.season} {case.year} from {words.start_name(case)}{model}, {case.region}"
         self.show(Text(" ") + look.text(title, "strong"), right)
 
     async def on_click(self) -> None:

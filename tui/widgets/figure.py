@@ -42,7 +42,7 @@ class Figure(ScrollView, Generic[T], can_focus=True):
         fits: bool = False,
     ) -> None:
         super().__init__()
-        self.title = self.border_title = title
+        self.title, self.border_title = title, look.plain(title)
         self.source = source
         self.when = when
         self.follows = follows

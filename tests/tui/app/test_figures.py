@@ -40,7 +40,8 @@ async def test_a_table_sorts_by_key_and_by_click_and_filters(bench):
 async def test_names_line_up_and_stay_text(bench):
     async with using(bench) as user:
         await user.press("2")
-        await user.press("tab", "tab", "o")
+        await user.click("Points")
+        await user.press("o")
         chinese, marked_up = user.line("武汉"), user.line("[b]Xi'an[/]")
         assert cell_len(chinese.partition("-27.5")[0]) == cell_len(marked_up.partition("-17.5")[0])
         await user.click("[b]Xi'an", times=2)

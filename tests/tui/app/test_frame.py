@@ -9,6 +9,7 @@ from support.app import LARGE, SMALL, story, using
 
 from meiyu.tui.shell.link import Rows
 from meiyu.tui.shell.terminal import Spelling, theme_for
+from meiyu.tui.views import look
 from meiyu.tui.views.look import Look
 
 
@@ -84,3 +85,16 @@ def test_a_row_is_sent_again_only_when_the_terminal_may_show_something_else():
     )
     assert rows.news("\x1b[2J") == "\x1b[2J"
     assert "cd" in rows.news(frame)
+
+
+@story
+async def test_no_color_leaves_the_terminals_own_colours(bench, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    look.use(Look(colours=0))
+    async with using(bench) as user:
+        await user.press("2")
+        styles = [user.app.screen.get_style_at(x, y) for x in range(0, 80, 7) for y in range(24)]
+        colours = [colour for style in styles for colour in (style.color, style.bgcolor) if colour]
+        assert colours
+        assert all(colour.is_default for colour in colours)
+        assert any(style.reverse for style in styles), "the cursor still shows"
