@@ -146,10 +146,11 @@ class Workbench(Memory):
         attempts = [
             self.attempt(self.skill, season, m, m and systems, region, progress) for m in [None, *months]
         ]
-        found = [each for each in attempts if not isinstance(each, MeiyuError)]
+        # With no reanalysis, the first attempt falls back to one of the start months.
+        found = {each.start_month: each for each in attempts if not isinstance(each, MeiyuError)}
         if not found:
             raise next(each for each in reversed(attempts) if isinstance(each, MeiyuError))
-        return found
+        return [found[month] for month in [None, *months] if month in found]
 
     @remembered
     def analogues(

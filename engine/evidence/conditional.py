@@ -138,7 +138,7 @@ def direct_record(
     # The upper tail of the hypergeometric distribution.
     ways = sum(comb(possible, k) * comb(len(years) - possible, count - k) for k in range(hits, count + 1))
     side = "drier" if sign < 0 else "wetter"
-    how = f"{level:+.0f}% or {side}" if widened else f"this {word}"
+    how = f"{level:+z.0f}% or {side}" if widened else f"this {word}"
     sentence = (
         f"When the model forecast {how} in other years, it was {word} {hits} time{'s' * (hits != 1)} of "
         f"{count}; {base_rate:.0%} of all years were {word}."

@@ -112,9 +112,12 @@ def _terciles(rows: Sequence[IssuedValues], unit: str, values: np.ndarray) -> np
 def _outcome(issued: IssuedValues, mm: SupportsFloat, pct: SupportsFloat, index: float) -> Outcome:
     tercile = _TERCILES[int(index)] if np.isfinite(index) else None
     forecast, observed = issued.anomaly_pct, number(pct)
+    if forecast is None:
+        # Too dry for a percentage, but it still fell on one side of the normal.
+        forecast, observed = issued.anomaly_std, number(float(mm) - (issued.normal_mm or np.nan))
     return Outcome(
-        issued_pct=forecast,
-        observed_pct=observed,
+        issued_pct=issued.anomaly_pct,
+        observed_pct=number(pct),
         issued_mm=issued.mm,
         observed_mm=number(mm),
         tercile=tercile,

@@ -26,6 +26,10 @@ def test_analogues_are_the_other_scored_years_and_agree_with_the_forecast(bench)
     row = analogues.years[0]
     observed = bench.forecast(bench.case(year=row.year)).regions[case.region].observed_pct
     assert row.distance == pytest.approx(abs(observed - region.anomaly_pct))
+    in_region = bench.observed("JJA")["anomaly_pct"].sel(year=row.year)[
+        bench.forecast(case).points["in_region"].values
+    ]
+    assert row.dry_coverage == pytest.approx(100 * (in_region.values < 0).mean())
     assert sorted(row.year for row in bench.analogues(case, (1985, 1987)).years) == [1985, 1986, 1987]
     with pytest.raises(MeiyuError, match="--years"):
         bench.analogues(case, (1800, 1850))

@@ -102,6 +102,7 @@ def test_clear_years_of_a_planted_world_are_supported_and_a_normal_one_is_not(tm
 def test_no_verdict_supports_a_forecast_of_noise(tmp_path, seed, options):
     bench = Workbench(noise_world(tmp_path / "world", seed=seed, **options).root)
     years = bench.train().scored_years
+    assert [each.start_month for each in bench.skills()] == [5 if options else None]
     verdicts = [
         bench.verdict(bench.case(**{"start": f"{year}-05"} if options else {"year": year}, region=region))
         for region in REGIONS

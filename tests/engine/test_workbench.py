@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+from support.worlds import planted_world
 
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.settings import Settings
@@ -173,6 +174,48 @@ def test_threads_that_share_a_workbench_get_their_own_answers(bench):
     alone = Bridge(bench.workspace)
     for case, forecast in zip(cases, forecasts, strict=True):
         xr.testing.assert_allclose(forecast.points, alone.forecast(case).points)
+
+
+@pytest.mark.slow
+def test_results_are_never_mixed_while_another_process_trains(tmp_path):
+    bench = Workbench(planted_world(tmp_path / "world", predictors=("v850",), years=(1995, 2018)).root)
+    cases = [bench.case(year=year, model="vit") for year in range(1995, 2019, 4)]
+
+    def truth():
+        bridge = Bridge(bench.workspace)
+        return {(bridge.model_id, case): bridge.forecast(case).points["anomaly_std"].values for case in cases}
+
+    bench.train(seed=0)
+    expected, seen = truth(), []
+    script = f"from meiyu.engine import Workbench; Workbench({str(bench.root)!r}).train(seed=1)"
+    with subprocess.Popen([sys.executable, "-c", script]) as trainer:
+        while trainer.poll() is None:
+            # A new threshold each time, so that the model is really run.
+            seen += [bench.forecast(case, f"{len(seen)}mm") for case in cases]
+    assert trainer.returncode == 0
+    seen += [bench.forecast(case, "0mm") for case in cases]
+    expected |= truth()
+    assert (len(expected), seen[-1].origin.model_id) == (2 * len(cases), bench.status().training.model_id)
+    for forecast in seen:
+        np.testing.assert_array_equal(
+            forecast.points["anomaly_std"], expected[forecast.origin.model_id, forecast.case]
+        )
+
+
+def test_a_model_that_is_replaced_under_a_call_is_picked_up(bench):
+    models, case = bench.workspace.models, bench.case(year=2015, region="30,34,105,110")
+    old = models.current()
+
+    def retrain(step):
+        if models.current() == old:
+            card = models.card(old)
+            card["training"]["model_id"] = "newer"
+            with models.draft("newer") as draft:
+                for file in (models.folder / old).glob("*.safetensors"):
+                    draft.put(file.stem, models.arrays(old, file.stem))
+                draft.publish(card)
+
+    assert bench.forecast(case, progress=retrain).origin.model_id == "newer"
 
 
 def test_saved_results_load_little(small_demo):

@@ -36,7 +36,7 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
     both = np.isfinite(hindcast + observed)
     hindcast, observed, years = hindcast[both], observed[both], int(both.sum())
     if years < FEWEST_YEARS:
-        return check.unchecked(f"only {years} other years have hindcasts", f"{FEWEST_YEARS} years")
+        return check.unchecked(f"only {years} other years have hindcasts", f"needs {FEWEST_YEARS} years")
     # A model that forecasts the same every year has no correlation, and no skill.
     r = float(np.nan_to_num(correlation(hindcast, observed)))
     high, low = needed_correlation(years, SKILL_LEVEL), needed_correlation(years, NO_SKILL_LEVEL)
@@ -44,25 +44,25 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
     without_best = np.nan_to_num(correlation(np.where(np.eye(years), np.nan, hindcast), observed)).min()
     finding = weigh(min(r, without_best) >= high, r < low)
     driver = f"{MONTH_NAMES[Month.parse(case.start).month - 1]} starts" if case.start else "reanalysis"
-    short = "short" if r < high else f"but without their best year {without_best:.2f}, short"
+    short = "short" if r < high else f"but without their best year {without_best:z.2f}, short"
     meaning = {
-        "supports": f"above the {high:.2f} that rules out chance",
-        "neutral": f"{short} of the {high:.2f} that would rule out chance",
+        "supports": f"above the {high:z.2f} that rules out chance",
+        "neutral": f"{short} of the {high:z.2f} that would rule out chance",
         "against": "no better than chance",
     }
     return check.found(
         finding,
         r,
-        f"r = {r:.2f} in {years} years, {without_best:.2f} less the best",
-        f"for if both reach {high:.2f}, against under {low:.2f}",
+        f"r = {r:z.2f} in {years} years ({without_best:z.2f} without the best)",
+        f"for: both >= {high:.2f}; against: < {low:.2f}",
         f"In {years} other years, cross-validated {case.season} hindcasts from {driver} had a correlation of "
-        f"{r:.2f} with the region's rain, {meaning[finding]}.",
+        f"{r:z.2f} with the region's rain, {meaning[finding]}.",
     )
 
 
 def signal(forecast: Forecast) -> Line:
     check, region = Check("signal", "historical", "Strength of the signal"), own_region(forecast)
-    threshold = f"for from {CLEAR_PROBABILITY:.0%}"
+    threshold = f"for: >= {CLEAR_PROBABILITY:.0%}; else a caution"
     odds, tercile = (region.p_below, "below") if is_dry(forecast) else (region.p_above, "above")
     if odds is None:
         return check.unchecked("the region has no tercile probabilities", threshold)
@@ -71,14 +71,17 @@ def signal(forecast: Forecast) -> Line:
     return check.found(
         "supports" if clear else "caution",
         odds,
-        f"{chance(odds)} {tercile} normal",
+        f"{side(forecast)} tercile: {chance(odds)} chance",
         threshold,
         f"The chance of {tercile}-normal rain is {chance(odds)}, {meaning} the 33% of any year.",
     )
 
 
 def record(conditional: ConditionalSkill | None) -> Line:
-    check, needs = Check("record", "historical", "Record of such forecasts"), f"{FEWEST_PRECEDENTS} forecasts"
+    check, needs = (
+        Check("record", "historical", "Record of such forecasts"),
+        f"needs {FEWEST_PRECEDENTS} forecasts",
+    )
     if conditional is None:
         return check.unchecked("the region has no percentage anomalies", needs)
     past = conditional.record
@@ -89,7 +92,7 @@ def record(conditional: ConditionalSkill | None) -> Line:
         weigh(past.p <= RECORD_LEVEL, past.hits / count < past.base_rate),
         past.hits / count,
         f"{word} {past.hits} of {count}, p = {past.p:.2g}",
-        f"for at p <= {RECORD_LEVEL:g}, against under {past.base_rate:.0%}",
+        f"for: p <= {RECORD_LEVEL:g}; against: < {past.base_rate:.0%}",
         past.sentence,
     )
 
@@ -100,7 +103,7 @@ def analogue_skill(forecast: Forecast, conditional: ConditionalSkill | None) -> 
     splits = conditional.splits if conditional else []
     split = next((each for each in splits if (each.driver, each.score) == (driver, "acc")), None)
     if split is None or split.p is None or split.null_median is None:
-        return check.unchecked("too few years have an ACC", "3 years in each group")
+        return check.unchecked("too few years have an ACC", "needs 3 years in each group")
     # Analogues resemble the model's own pattern, so some gain comes free; only more than that counts.
     better = split.p <= ANALOGUE_LEVEL and split.analogue_median > max(split.other_median, 0)
     # Where no year's pattern can be forecast, a low ACC in these says nothing about the regional mean.
@@ -108,9 +111,9 @@ def analogue_skill(forecast: Forecast, conditional: ConditionalSkill | None) -> 
     return check.found(
         weigh(better, worse),
         split.gain,
-        f"ACC {split.analogue_median:.2f} vs {split.other_median:.2f}, p = {split.p:.2g}",
-        f"for at p <= {ANALOGUE_LEVEL:g}, against if only these lack skill",
-        f"The median ACC was {split.analogue_median:.2f} in the analogue years of this {side(forecast)} "
-        f"forecast and {split.other_median:.2f} in the others; picking analogues by itself typically gains "
-        f"{split.null_median:+.2f} (p = {split.p:.2g}).",
+        f"ACC {split.analogue_median:z.2f} vs {split.other_median:z.2f}, p = {split.p:.2g}",
+        f"for: p <= {ANALOGUE_LEVEL:g}; against: only these lack skill",
+        f"The median ACC was {split.analogue_median:z.2f} in the analogue years of this {side(forecast)} "
+        f"forecast and {split.other_median:z.2f} in the others; picking analogues by itself typically gains "
+        f"{split.null_median:+z.2f} (p = {split.p:.2g}).",
     )

@@ -20,32 +20,34 @@ def novelty(ratio: float) -> Line:
     return Check("novelty", "model", "Inputs in the training range").found(
         "caution" if far else "neutral",
         ratio,
-        f"{ratio:.2f} x the largest",
-        f"a caution over {FAR_OUTSIDE:g}",
-        f"The inputs are {ratio:.2f} times as large as the largest in training: {meaning} its range.",
+        f"{ratio:z.2f} x the largest",
+        f"caution: > {FAR_OUTSIDE:g}",
+        f"The inputs are {ratio:z.2f} times as large as the largest in training: {meaning} its range.",
     )
 
 
 def methods(explanation: Explanation) -> Line:
     check = Check("methods", "model", "Agreement between attributions")
-    threshold = f"against under {AGREEING_COSINE:g}"
+    threshold = f"against: < {AGREEING_COSINE:g}"
     cosine = min((pair.cosine for pair in explanation.agreement), default=math.nan)
     if explanation.near_zero or math.isnan(cosine):
         return check.unchecked(_NEAR_ZERO, threshold)
+    if cosine > 1 - 1e-6:
+        return check.unchecked("the model is linear, so all methods coincide", threshold)
     names = listed([METHOD_NAMES[method] for method in explanation.methods])
     agree = cosine >= AGREEING_COSINE
     return check.found(
         "neutral" if agree else "against",
         cosine,
-        f"cosine {cosine:.2f}",
+        f"cosine {cosine:z.2f}",
         threshold,
-        f"{names} {'agree' if agree else 'disagree'} on what drives the forecast (cosine {cosine:.2f}).",
+        f"{names} {'agree' if agree else 'disagree'} on what drives the forecast (cosine {cosine:z.2f}).",
     )
 
 
 def perturbation(test: Perturbation) -> Line:
     check = Check("perturbation", "model", "Removal and Retention")
-    threshold, own = f"against over {PERTURBATION_LEVEL:g}", test.cases[0]
+    threshold, own = f"against: p > {PERTURBATION_LEVEL:g}", test.cases[0]
     if test.near_zero:
         return check.unchecked(_NEAR_ZERO, threshold)
     if own.masked_fraction > LARGEST_MASK:
@@ -57,15 +59,15 @@ def perturbation(test: Perturbation) -> Line:
         p,
         f"p = {own.removal.p:.2g} and {own.retention.p:.2g}",
         threshold,
-        f"Removing the most relevant inputs moves the standardised forecast from {own.baseline:+.2f} to "
-        f"{own.removal.guided:+.2f}, and keeping only them gives {own.retention.guided:+.2f}: "
+        f"Removing the most relevant inputs moves the standardised forecast from {own.baseline:+z.2f} to "
+        f"{own.removal.guided:+z.2f}, and keeping only them gives {own.retention.guided:+z.2f}: "
         f"{'both beat' if passed else 'not both beat'} random masks (p = {p:.2g}).",
     )
 
 
 def weights(test: Perturbation) -> Line:
     check = Check("weights", "model", "Shuffled weights")
-    threshold = f"against from {RANDOMISED_COSINE:g}"
+    threshold = f"against: >= {RANDOMISED_COSINE:g}"
     if test.near_zero or test.randomised is None or math.isnan(test.randomised):
         return check.unchecked(_NEAR_ZERO, threshold)
     cosine = abs(test.randomised)
@@ -74,7 +76,7 @@ def weights(test: Perturbation) -> Line:
     return check.found(
         "neutral" if learnt else "against",
         cosine,
-        f"cosine {cosine:.2f}",
+        f"cosine {cosine:z.2f}",
         threshold,
-        f"With the model's weights shuffled the relevance {meaning} (cosine {cosine:.2f}).",
+        f"With the model's weights shuffled the relevance {meaning} (cosine {cosine:z.2f}).",
     )

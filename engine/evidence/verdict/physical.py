@@ -23,43 +23,43 @@ def _toward(forecast: Forecast, pct: float) -> float:
 def starts(forecast: Forecast, earlier: list[Forecast]) -> Line:
     check = Check("starts", "physical", "Agreement between starts")
     if forecast.case.start is None:
-        return check.unchecked("reanalysis drives this case", "2 starts")
+        return check.unchecked("reanalysis drives this case", "needs 2 starts")
     values = {each.case.start: own_region(each).anomaly_pct for each in [*earlier, forecast]}
     known = {start: pct for start, pct in values.items() if pct is not None}
     if len(known) < 2:
-        return check.unchecked("no earlier start gives this season", "2 starts")
+        return check.unchecked("no earlier start gives this season", "needs 2 starts")
     toward = [_toward(forecast, pct) for pct in known.values()]
     same = sum(value > 0 for value in toward)
     return check.found(
         weigh(same == len(toward), fmean(toward[:-1]) <= -CLEAR_PCT),
         same / len(toward),
         f"{same} of {len(toward)} {side(forecast)}",
-        f"for if all, against if earlier ones are {CLEAR_PCT:g}% the other way",
-        f"The starts give {listed([f'{pct:+.0f}% ({start})' for start, pct in known.items()])}.",
+        f"for: all; against: earlier ones {CLEAR_PCT:g}% the other way",
+        f"The starts give {listed([f'{pct:+z.0f}% ({start})' for start, pct in known.items()])}.",
     )
 
 
 def systems(forecast: Forecast) -> Line:
     check = Check("systems", "physical", "Agreement between systems")
     if forecast.case.start is None:
-        return check.unchecked("reanalysis drives this case", "2 systems")
+        return check.unchecked("reanalysis drives this case", "needs 2 systems")
     known = [pct for pct in own_region(forecast).system_pct.values() if pct is not None]
     if len(known) < 2:
-        return check.unchecked("no second system to compare", "2 systems")
+        return check.unchecked("no second system to compare", "needs 2 systems")
     same, needed = sum(_toward(forecast, pct) > 0 for pct in known), needed_to_agree(len(known))
     return check.found(
         weigh(same >= needed, 2 * same <= len(known)),
         same / len(known),
         f"{same} of {len(known)} {side(forecast)}",
-        f"for from {needed}, against up to {len(known) // 2}",
+        f"for: >= {needed}; against: <= {len(known) // 2}",
         f"Taken one by one, {same} of the {len(known)} systems' circulations give a {side(forecast)} season, "
-        f"from {min(known):+.0f}% to {max(known):+.0f}%.",
+        f"from {min(known):+z.0f}% to {max(known):+z.0f}%.",
     )
 
 
 def raw(forecast: Forecast) -> Line:
     check, pct = Check("raw", "physical", "The systems' own rain"), own_region(forecast).raw_pct
-    threshold = f"same sign by {CLEAR_PCT:g}%; else a caution"
+    threshold = f"for: {CLEAR_PCT:g}% this way; caution: the other way"
     if pct is None:
         reason = "it is not cached" if forecast.case.start else "reanalysis drives this case"
         return check.unchecked(reason, threshold)
@@ -68,13 +68,13 @@ def raw(forecast: Forecast) -> Line:
         finding, meaning = "neutral", "near normal"
     else:
         finding, meaning = ("supports", "which agrees") if toward > 0 else ("caution", "the opposite sign")
-    sentence = f"The systems' own rain for the region is {pct:+.0f}%, {meaning}."
-    return check.found(finding, pct, f"{pct:+.0f}%", threshold, sentence)
+    sentence = f"The systems' own rain for the region is {pct:+z.0f}%, {meaning}."
+    return check.found(finding, pct, f"{pct:+z.0f}%", threshold, sentence)
 
 
 def circulation(composite: Composite | None) -> Line:
     check = Check("circulation", "physical", "Likeness to analogue circulation")
-    threshold = f"for from {ALIKE:g}, against up to {OPPOSITE:g}"
+    threshold = f"for: >= {ALIKE:g}; against: <= {OPPOSITE:g}"
     # Where a panel has arrows they carry its story; a divergence field is mostly small-scale noise.
     pairs = [
         (p.name, p.correlation if p.vector_correlation is None else p.vector_correlation)
@@ -91,8 +91,8 @@ def circulation(composite: Composite | None) -> Line:
     return check.found(
         finding,
         mean,
-        f"pattern r = {mean:.2f}",
+        f"pattern r = {mean:z.2f}",
         threshold,
         f"The circulation {verb} that of the analogue years: the mean pattern correlation over "
-        f"{listed(list(known))} is {mean:.2f}.",
+        f"{listed(list(known))} is {mean:z.2f}.",
     )
