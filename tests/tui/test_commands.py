@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from platformdirs import user_data_path
 from rich.cells import cell_len
 from support.commands import meiyu, meiyu_json
 
@@ -152,6 +153,16 @@ def test_a_finished_demo_is_reused(demo):
     before = meiyu_json(*demo, "status")["training"]
     assert "SYNTHETIC" in meiyu("demo", demo[1], "--size", "small", "--no-open").out
     assert meiyu_json(*demo, "status")["training"] == before
+
+
+def test_with_no_workspace_the_app_opens_on_the_demo_in_the_users_data_folder(tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("meiyu.engine.demo.build_demo", lambda folder, *_, **__: folder)
+    monkeypatch.setattr("meiyu.tui.cli.opening.on_terminal", lambda: True)
+    monkeypatch.setattr("meiyu.tui.cli.opening._open", opened.append)
+    assert (meiyu().status, meiyu("demo").status, meiyu("demo", "--no-open").status) == (0, 0, 0)
+    assert opened == [user_data_path("meiyu") / "demo"] * 2
 
 
 PAGES = [

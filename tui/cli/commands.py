@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ...cache.errors import MeiyuError, UsageError
-from . import data, evidence, fetch, forecasts, opening, records, session, setup, whatif
+from . import data, evidence, fetch, forecasts, monsoon, opening, records, session, setup, whatif
 
 _COMMANDS = (
     opening.demo,
@@ -34,6 +34,7 @@ _COMMANDS = (
     evidence.verdict,
     records.issue,
     records.verify,
+    monsoon.monsoon,
     records.report,
     setup.doctor,
 )
