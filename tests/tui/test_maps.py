@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import xarray as xr
 from rich.cells import cell_len
 from support.drawing import LOOKS, looking, printed
 
 from meiyu.engine.results.case import Outline
 from meiyu.tui.views import scales
+from meiyu.tui.views.explanation import anomaly_overlay
 from meiyu.tui.views.layers import Arrows, Contours, Field, Points, unbroken
 from meiyu.tui.views.maps import Gallery, Map
 
@@ -133,6 +135,13 @@ def test_a_contour_follows_its_level():
         drawing = Map(field(0), RAIN, contours=Contours(field(LATS[:, None]), (41.0,))).draw(80, 24)
     assert character(drawing, 41.2, 100)[0] != " "
     assert character(drawing, 35, 100)[0] == " "
+
+
+def test_the_edge_of_masked_inputs_is_no_contour():
+    values = field(np.where(LATS[:, None] > 20, 2, 0)).values[None]
+    inputs = xr.DataArray(values, {"predictor": ["msl"], "lat": LATS, "lon": LONS})
+    drawn = Map(field(0), scales.RELEVANCE, contours=anomaly_overlay(inputs, "msl")._replace(label=""))
+    assert "~" not in printed(drawn, name="ascii")
 
 
 @pytest.mark.parametrize("cell", [None, (1.0, 1.0)])

@@ -39,14 +39,14 @@ def summary(explanation: Explanation) -> str:
 
 def anomaly_overlay(inputs: xr.DataArray, predictor: str) -> Contours | Arrows:
     """A wind's anomaly as arrows when both its components are inputs; any other as contours."""
-    names, level = inputs["predictor"].values.tolist(), predictor[1:]
-    if predictor[0] in "uv" and {f"u{level}", f"v{level}"} <= set(names):
-        u, v = (Field.of(inputs.sel(predictor=part + level)) for part in "uv")
-        return Arrows(u, v, float(np.nanpercentile(np.hypot(u.values, v.values), 70)), "wind anomaly")
+    names, height = inputs["predictor"].values.tolist(), predictor[1:]
+    # Masked cells are exactly zero, and their edge is no contour.
+    inputs = inputs.where(inputs != 0)
+    if predictor[0] in "uv" and {f"u{height}", f"v{height}"} <= set(names):
+        u, v = (Field.of(inputs.sel(predictor=part + height)) for part in "uv")
+        return Arrows(u, v, scales.reach(np.hypot(u.values, v.values), 70), "wind anomaly")
     field = Field.of(inputs.sel(predictor=predictor))
-    level = scales.round_step(
-        float(np.nanpercentile(np.abs(field.values), 70)) or 1, (1, 1.5, 2, 3, 5, 7, 10)
-    )
+    level = scales.round_step(scales.reach(field.values, 70), (1, 1.5, 2, 3, 5, 7, 10))
     return Contours(field, (-level, level), f"±{level:g} std")
 
 

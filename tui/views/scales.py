@@ -77,7 +77,8 @@ class Scale(NamedTuple):
         return [label.replace("0.", ".", 1) if abs(float(label)) < 1 else label for label in labels]
 
 
-def _reach(values: np.ndarray, percentile: float) -> float:
+def reach(values: np.ndarray, percentile: float) -> float:
+    """A percentile of the values' sizes, and never zero."""
     sizes = np.abs(values[np.isfinite(values)])
     return float((np.percentile(sizes, percentile) or sizes.max()) if sizes.size else 0) or 1.0
 
@@ -95,17 +96,17 @@ def _mirrored(edges: list[float]) -> tuple[float, ...]:
 def rain(values: np.ndarray) -> Scale:
     """Percentage anomalies. A calibrated forecast is much weaker than a real season, so the steps adapt."""
     ladder = [0.5, 1, 2, 5, 10, 20, 50, 100]
-    top = int(np.clip(np.searchsorted(ladder, _reach(values, 90)), 3, len(ladder) - 1))
+    top = int(np.clip(np.searchsorted(ladder, reach(values, 90)), 3, len(ladder) - 1))
     return Scale(_mirrored(ladder[top - 3 : top + 1]), "rain", "%", ("dry", "wet"))
 
 
 def signed(values: np.ndarray, units: str, palette: Palette = "signed") -> Scale:
-    step = round_step(_reach(values, 98) / 4, (1, 1.5, 2, 3, 5, 10))
+    step = round_step(reach(values, 98) / 4, (1, 1.5, 2, 3, 5, 10))
     return Scale(_mirrored([float(f"{step * i:.3g}") for i in range(1, 5)]), palette, units)
 
 
 def rising(values: np.ndarray, units: str, palette: Palette = "amount", percentile: float = 98) -> Scale:
-    step = round_step(_reach(values, percentile) / 7, (1, 1.5, 2, 3, 4, 5, 8, 10))
+    step = round_step(reach(values, percentile) / 7, (1, 1.5, 2, 3, 4, 5, 8, 10))
     return Scale(tuple(float(f"{step * i:.3g}") for i in range(1, 7)), palette, units)
 
 
