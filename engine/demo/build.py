@@ -10,7 +10,8 @@ from ...cache.workspace import Workspace
 from .sizes import SIZES
 
 _MARKS = ".demo"
-"""A folder of empty files, one for each finished step. It also tells a demo from a user's folder."""
+"""Begins the name of a folder with an empty file for each finished step, which also tells a demo from
+a user's own folder."""
 
 
 def _claim(root: Path, recipe: str) -> Path:

@@ -5,7 +5,7 @@ import numpy as np
 Fields = dict[str, np.ndarray]
 
 
-def bell(values: np.ndarray, centre: float | np.ndarray, width: float) -> np.ndarray:
+def bell(values: np.ndarray, centre: float | np.ndarray, width: float | np.ndarray) -> np.ndarray:
     return np.exp(-0.5 * ((values - centre) / width) ** 2)
 
 

@@ -127,7 +127,7 @@ def rain_ratio(standardised: np.ndarray) -> np.ndarray:
 def realise(state: State, lats: np.ndarray, lons: np.ndarray, coupling: float = 1.0) -> Fields:
     """The 13 predictors and `tp` (mm a day) on (..., lat, lon), and rain's `wetness`."""
     normal, anomalies = climatology(state.months, lats, lons), _standardised(state, lats, lons, coupling)
-    fields = {"wetness": wetness(anomalies, lats, lons, coupling).astype(np.float32)}
+    fields: Fields = {"wetness": wetness(anomalies, lats, lons, coupling).astype(np.float32)}
     fields["tp"] = normal["tp"] * rain_ratio(fields["wetness"])
     for name, recipe in _RECIPES.items():
         # Humidity varies in proportion to itself, which keeps it above zero.

@@ -91,14 +91,26 @@ def test_markdown_replaces_only_its_own_pictures(tmp_path):
 
 
 def test_a_spreadsheet_runs_no_name_and_reads_every_number(tmp_path):
-    names = ["=SUM(A1)", "+1", "-1", "@x", "\t=1", " =1", 'a,"b"', "武汉"]
+    names = ["=SUM(A1)", "+1", "-1", "@x", "\t=1", " =1", "a;=1", "＝1", 'a,"b"', "武汉", "a-b"]
     write_rows(
         tmp_path / "a.csv", ["name", "value"], [[name, -1.5] for name in names] + [["gap", float("nan")]]
     )
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbfname,")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         _, *rows, gap = csv.reader(file)
-    assert [name for name, _ in rows] == ["'=SUM(A1)", "'+1", "'-1", "'@x", "'=1", "'=1", 'a,"b"', "武汉"]
+    assert [name for name, _ in rows] == [
+        "'=SUM(A1)",
+        "'+1",
+        "'-1",
+        "'@x",
+        "'=1",
+        "'=1",
+        "a;'=1",
+        "'＝1",
+        'a,"b"',
+        "武汉",
+        "a-b",
+    ]
     assert ({value for _, value in rows}, gap) == ({"-1.5"}, ["gap", ""])
 
 

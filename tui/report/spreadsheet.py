@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from ...engine.results.forecast import Forecast
 from ..views.look import safe
 from .quantities import QUANTITIES
 
+# An apostrophe keeps text from being run. Some locales split cells at semicolons, or read wide signs as plain.
+_FORMULA = re.compile(r'(^|[;\n][\s"]*)(?=[-=+@＝＋－＠])')
+
 
 def _cell(value: object) -> object:
     if isinstance(value, bool):
@@ -17,9 +21,7 @@ def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.7g}" if math.isfinite(value) else ""
     if isinstance(value, str):
-        # A spreadsheet would run text that begins like a formula; the apostrophe keeps it text.
-        text = safe(value).strip()
-        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+        return _FORMULA.sub(r"\1'", safe(value).strip())
     return value
 
 

@@ -105,7 +105,9 @@ def _shortened(svg: bytes) -> bytes:
 def render(page: Page, kind: Literal["svg", "png"], progress: Progress) -> list[bytes]:
     installed = font_manager.fontManager.get_font_names()
     fonts = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"]
-    options = {"metadata": {"Date": None}} if kind == "svg" else {"pil_kwargs": {"compress_level": 3}}
+    options: dict[str, Any] = (
+        {"metadata": {"Date": None}} if kind == "svg" else {"pil_kwargs": {"compress_level": 3}}
+    )
     images = []
     with _SETTINGS, style.context(["default", _STYLE | {"font.family": fonts}]), warnings.catch_warnings():
         if kind == "svg":

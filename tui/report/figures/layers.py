@@ -33,7 +33,7 @@ def _hatch(axes: Axes, lats: np.ndarray, lons: np.ndarray, where: np.ndarray) ->
     if not where.any():
         return
     area = axes.contourf(lons, lats, where.astype(float), [0.5, 1.5], colors="none")
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
     x = np.add.outer(np.arange(-height, width, 0.075), [0, height, np.nan]).ravel() / width
     (lines,) = axes.plot(
         x, np.resize([0, 1, np.nan], len(x)), color="#50565c", lw=0.3, transform=axes.transAxes
@@ -69,8 +69,7 @@ def _stations(axes: Axes, layer: Points, scale: Scale, points_a_degree: float) -
     axes.scatter(
         layer.lons[known], layer.lats[known], sizes, colours, edgecolors=INK, linewidths=0.3, zorder=3
     )
-    cross = {"markersize": 0.36 * size, "markeredgewidth": 0.45, "zorder": 3.5}
-    axes.plot(layer.lons[weak], layer.lats[weak], "x", color=INK, **cross)
+    axes.plot(layer.lons[weak], layer.lats[weak], "x", color=INK, ms=0.36 * size, mew=0.45, zorder=3.5)
 
 
 def _field(axes: Axes, field: Field, scale: Scale) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -66,7 +67,7 @@ def _colour_bar(figure: Figure, scale: Scale, centre: float, top: float, room: f
         [(x[0], y - 0.045), *boxes[0][1:3]],
         [boxes[-1][0], (x[-1], y - 0.045), boxes[-1][3]],
     )
-    inches = {"transform": figure.dpi_scale_trans}
+    inches: dict[str, Any] = {"transform": figure.dpi_scale_trans}
     colours = cmap(np.arange(cmap.N))
     figure.add_artist(PolyCollection(boxes, facecolors=colours, edgecolors="0.2", linewidths=0.4, **inches))
     labels = [f"{abs(edge) if scale.unsigned else edge:g}".replace("-", "−") for edge in scale.edges]
