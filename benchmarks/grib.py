@@ -67,6 +67,7 @@ def generate(path: Path, starts: list[Month]) -> None:
                 "dataTime": 0,
                 "step": 24 * sum(start.plus(past).days for past in range(lead + 1)),
                 "verifyingMonth": month.year * 100 + month.month,
+                "forecastMonth": lead + 1,
                 "number": member,
             }
             for key, value in keys.items():

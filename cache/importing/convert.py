@@ -202,14 +202,14 @@ class Converter:
             raise MeiyuError(f"it lists the station {twice} twice.")
         unplaced = np.flatnonzero(np.isnan(lats + lons))
         known = self._known_stations() if unplaced.size else None
-        for row in unplaced:
+        for row in unplaced.tolist():
             if known is None or (position := known.positions.get(stations.ids[row])) is None:
                 raise MeiyuError(
                     f"it does not say where station {stations.ids[row]} is."
                     " Give a table of station, lat and lon with --stations FILE."
                 )
             lats[row], lons[row] = known.lats[position], known.lons[position]
-        for row in np.flatnonzero((np.abs(lats) > 90) | (np.abs(lons) > 360)):
+        for row in np.flatnonzero((np.abs(lats) > 90) | (np.abs(lons) > 360)).tolist():
             raise MeiyuError(
                 f"station {stations.ids[row]} lies at latitude {lats[row]:g}, longitude {lons[row]:g}, which"
                 " is not on the globe. Check that they are decimal degrees, and not swapped."

@@ -166,12 +166,13 @@ def test_two_systems_cannot_share_a_source(tmp_path, forecast):
         empty(tmp_path, domain=NILE).add(tmp_path / "in.grib", "forecast", source="both")
 
 
-@pytest.mark.parametrize("damage", ["cut", "cut in a marker", "first marker", "middle marker"])
+@pytest.mark.parametrize("damage", ["cut", "cut in a marker", "first marker", "middle marker", "section"])
 def test_a_lost_message_is_noticed(tmp_path, forecast, damage):
     first, second, third = (edited(forecast, number=member) for member in range(3))
     contents = {
         "cut": [first, second[:-100]],
         "cut in a marker": [first, second[:2]],
+        "section": [first[:88] + b"\xff" + first[89:]],
         "first marker": [b"GRIC" + first[4:], second],
         "middle marker": [first, b"GRIC" + second[4:], third],
     }

@@ -41,34 +41,33 @@ def _signed(octets: memoryview) -> int:
     return -(number & 0x7FFF) if number & 0x8000 else number
 
 
+def sections(message: bytes) -> list[memoryview]:
+    """GRIB 1's product, perhaps grid and bitmap, and data. A wrong length would crash ecCodes."""
+    rest, found = memoryview(message)[8:-4], []
+    for _ in range((int.from_bytes(rest[7:8]) & 0xC0).bit_count() + 1):
+        length = int.from_bytes(rest[:3])
+        if not 6 <= length <= len(rest) - 11:
+            raise ValueError("a section is longer than its message")
+        found.append(rest[:length])
+        rest = rest[length:]
+    return [*found, rest]
+
+
 def packed(message: bytes) -> Packed | None:
     """None unless it is GRIB 1 with ECMWF's seasonal header, simply packed in whole bytes."""
-    view = memoryview(message)
-    grid = 8 + int.from_bytes(view[8:11])
-    product = view[8:grid]
-    if view[7] != 1 or len(product) < 60 or product[7] != _GRID_WITHOUT_BITMAP:
+    if message[7] != 1:
         return None
-    if (
-        _ECMWF not in (product[4], product[25])
-        or product[40] not in (_BURST, _LAGGED)
-        or _signed(product[26:28])
-    ):
+    product, *others, data = sections(message)
+    if len(product) < 60 or product[7] != _GRID_WITHOUT_BITMAP or len(grid := others[0]) < 28:
         return None
-    begin = grid + int.from_bytes(view[grid : grid + 3])
-    data = view[begin:-4]
-    count = int.from_bytes(view[grid + 6 : grid + 8]) * int.from_bytes(view[grid + 8 : grid + 10])
-    if (
-        len(data) < 12
-        or len(data) < 11 + count * data[10] // 8
-        or int.from_bytes(data[:3]) != len(data)
-        or data[3] & 0xF0
-        or data[10] not in (8, 16, 24)
-    ):
+    seasonal = _ECMWF in (product[4], product[25]) and product[40] in (_BURST, _LAGGED)
+    by_rows, decimal_scale = not grid[27] & 0x20, _signed(product[26:28])
+    simple = not data[3] & 0xF0 and data[10] in (8, 16, 24) and not decimal_scale
+    fits_float32 = abs(_signed(data[4:6])) <= 90 and data[6] & 0x7F <= 90
+    whole = len(data) >= 11 + int.from_bytes(grid[6:8]) * int.from_bytes(grid[8:10]) * data[10] // 8
+    if not (seasonal and by_rows and simple and fits_float32 and whole):
         return None
-    # Scanning by columns.
-    if begin - grid < 28 or view[grid + 27] & 0x20:
-        return None
-    header = bytearray(view[8:begin])
+    header = bytearray(product) + grid
     header[_NUMBER] = bytes(2)
     if product[40] == _LAGGED:
         # A lagged member's own date and step.

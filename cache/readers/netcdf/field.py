@@ -51,7 +51,7 @@ class Field:
         blocks = _months(slots) if daily else _runs(slots, size)
         units = naming.units(dataset, variable, self.name, daily)
         self._refuse_mean_of_totals(units, slots)
-        named = {"source": naming.source(dataset, variable, self.request.role), "run": naming.run(dataset)}
+        source, run = naming.source(dataset, variable, self.request.role), naming.run(dataset)
         self._cache_chunks(_CHUNK_CACHE_BYTES)
         for number, (block, batch) in enumerate(product(blocks, batches), 1):
             if daily:
@@ -63,7 +63,9 @@ class Field:
                 raise MeiyuError(f"its forecast steps are not whole months. {times.MONTHLY_MEANS}")
             months = np.array([slot.first for slot in block[: values.shape[1]]])
             values, names = (values, members[batch]) if members else (values[0], None)
-            piece = Piece(self.name, units, values, months, place, first.length, first.start, names, **named)
+            piece = Piece(
+                self.name, units, values, months, place, first.length, first.start, names, source, run
+            )
             yield number / (len(blocks) * len(batches)), piece
         self._cache_chunks(0)
 
@@ -97,7 +99,7 @@ class Field:
     def _other_dimensions(self, slot: Slot) -> dict[str, int]:
         fixed = dict(self.index)
         for dim, size in zip(self.variable.dimensions, self.variable.shape, strict=True):
-            if dim in (*fixed, *slot.index, *self.axes.place_dims, self.axes.member_dim, "expver"):
+            if dim in (*fixed, *slot.at, *self.axes.place_dims, self.axes.member_dim, "expver"):
                 continue
             if size > 1:
                 raise MeiyuError(
@@ -109,7 +111,7 @@ class Field:
 
     def _read(self, slots: list[Slot], fixed: dict[str, int], batch: slice) -> np.ndarray:
         """(member, time, *place), for slots that run along one dimension."""
-        first, last = slots[0].index, slots[-1].index
+        first, last = slots[0].at, slots[-1].at
         index: dict[str | None, int | slice] = {**fixed, **first}
         if self.axes.member_dim not in index:
             index[self.axes.member_dim] = batch
@@ -193,7 +195,7 @@ def _runs(slots: list[Slot], size: int) -> list[list[Slot]]:
     runs = [[slots[0]]]
     for slot in slots[1:]:
         last = runs[-1][-1]
-        steps = [row - last.index[dim] for dim, row in slot.index.items() if row != last.index[dim]]
+        steps = [row - last.at[dim] for dim, row in slot.at.items() if row != last.at[dim]]
         if steps == [1] and (last.start, last.length) == (slot.start, slot.length) and len(runs[-1]) < size:
             runs[-1].append(slot)
         else:

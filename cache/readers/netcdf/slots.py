@@ -24,7 +24,7 @@ class Slot(NamedTuple):
     first: int
     length: int
     """0 marks a forecast step that ends no month. It must be empty."""
-    index: dict[str, int]
+    at: dict[str, int]
     start: Month | None = None
     month_days: int = 0
     """In a daily file a slot is one day, of a month that has this many."""

@@ -4,7 +4,7 @@ import calendar
 import re
 from collections import Counter
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import netCDF4
 import numpy as np
@@ -49,7 +49,7 @@ def stamps(variable: netCDF4.Variable, values: np.ndarray | None = None) -> list
         elif " since " in units.lower():
             if units.startswith("nanoseconds"):
                 values, units = values // 1000, units.replace("nano", "micro")
-            dates = np.ravel(netCDF4.num2date(values, units, _CALENDARS.get(name, name)))
+            dates: Any = netCDF4.num2date(values, units, _CALENDARS.get(name, name))
             found = [
                 Stamp(Month(d.year, d.month).serial, d.day - 1 + d.hour / 24 + d.minute / 1440, d.daysinmonth)
                 for d in dates
