@@ -111,7 +111,7 @@ def zennit_lrp(target: Target, fields: Tensor, gamma: float = 0.25) -> Tensor:
 
 
 class QuickLrp:
-    """CP-LRP as LXT's efficient recipe does it: one backward pass, and Zennit's γ rule on the convolutions."""
+    """CP-LRP at its quickest in eager torch: one backward pass, with Zennit's γ rule on the convolutions."""
 
     def __init__(self, target: Target, gamma: float = 0.25) -> None:
         rules = _only("zennit.rules")
