@@ -11,7 +11,7 @@ from ...engine.results.forecast import Forecast
 from ..views.look import safe
 from .quantities import QUANTITIES
 
-# An apostrophe keeps text from being run. Some locales split cells at semicolons, or read wide signs as plain.
+# An apostrophe keeps text from being run. Some locales split cells at semicolons, or obey wide signs.
 _FORMULA = re.compile(r'(^|[;\n][\s"]*)(?=[-=+@＝＋－＠])')
 
 

@@ -101,7 +101,7 @@ def arrow_size(arrows: list[Arrows]) -> float:
 
 
 def _arrows(axes: Axes, arrows: Arrows, inches: float, size: float) -> None:
-    every = max(1, round(len(arrows.u.lons) * 0.125 / inches))
+    every = max(1, round(len(arrows.u.lons) * 0.11 / inches))
     some = slice(every // 2, None, every)
     u, v = arrows.u.values[some, some], arrows.v.values[some, some]
     lons, lats = np.meshgrid(arrows.u.lons[some], arrows.u.lats[some])

@@ -60,7 +60,7 @@ def _circulation(composite: Composite, panels: list[Panel]) -> Picture:
     if len(maps) > 1:
         keys.append("Mind that the scales differ.")
     if any(each and each.layer.faint is not None and each.layer.faint.any() for each in maps):
-        keys.append(view.masks_note(composite).replace("×", "Hatched where"))
+        keys.append(view.masks_note(composite).replace("×", "Hatched"))
     title = "Composites of " + ", ".join(panel.name for panel in panels)
     return Picture(title, " ".join(keys), partial(map_figure, maps, len(kinds)))
 

@@ -1,19 +1,21 @@
 """The verdict and the forecast."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ....engine.results.forecast import Comparison, Forecast
 from ....engine.results.verdict import Verdict
 from ...views import forecast as view
+from ...views import scales, words
 from ...views import verdict as verdict_view
-from ...views import words
 from ...views.sheet import facts
 from ..figures.evidence import region_figure
 from ..figures.maps import map_figure
 from ..page import Block, Callout, Folded, Picture
 
 _MOST_ROWS = 500
+_BESIDE = {"raw_pct": "the systems' own rain", "observed_pct": "what was observed"}
 
 
 def verdict(verdict: Verdict) -> Iterator[Block]:
@@ -63,13 +65,17 @@ def forecast(forecast: Forecast, region_chart: bool) -> Iterator[Block]:
         chance = view.forecast_map(forecast, "p_exceed")
         yield Picture(chance.title, _marks(forecast), partial(map_figure, [chance]))
     if beside := [name for name in ("raw_pct", "observed_pct") if name in view.fields(forecast)]:
-        maps = [view.forecast_map(forecast, name) for name in beside]
-        maps = [view.forecast_map(forecast), *maps] if len(maps) == 1 else maps
-        caption = "Mind the scales: a calibrated forecast is weaker than a real season."
-        title = " and ".join([maps[0].title, maps[1].title.lower()])
-        yield Picture(title, caption, partial(map_figure, maps, 2))
+        yield _side_by_side(forecast, ["anomaly_pct", *beside])
     if forecast.regions[forecast.case.region].count <= _MOST_ROWS:
         yield Folded(view.points_sheet(forecast))
+
+
+def _side_by_side(forecast: Forecast, fields: list[str]) -> Picture:
+    scale = scales.rain(forecast.points[fields].to_dataarray().values)
+    maps = [replace(view.forecast_map(forecast, field), scale=scale) for field in fields]
+    title = "The forecast beside " + " and ".join(_BESIDE[field] for field in fields[1:])
+    caption = "On one scale. A calibrated forecast is weaker than a real season."
+    return Picture(title, caption, partial(map_figure, maps, len(maps)))
 
 
 def _upright(forecast: Forecast) -> Block:
