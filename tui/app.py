@@ -23,7 +23,7 @@ from .screens.main import Main
 from .shell import terminal
 from .shell.errands import Errands
 from .shell.jobs import Jobs
-from .shell.link import FrugalDriver
+from .shell.link import LinkDriver
 from .shell.session import Session, describe
 from .views import look
 from .widgets.key_bar import keys_of
@@ -39,11 +39,11 @@ class MeiyuApp(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "meiyu"
     ALLOW_SELECT = False
-    BINDINGS = [Binding("ctrl+l", "repaint", show=False)]
+    BINDINGS = [Binding("ctrl+l", "repaint", show=False), Binding("ctrl+c", "quit", show=False)]
 
     def __init__(self, root: Path, jobs: Jobs | None = None) -> None:
         # Told only later, by the theme, Textual would make NO_COLOR black on black.
-        super().__init__(driver_class=FrugalDriver, ansi_color=look.current().colours < 256)
+        super().__init__(driver_class=LinkDriver, ansi_color=look.current().colours < 256)
         self.animation_level = "none"
         self.session = Session(self, root, jobs or Jobs(root))
         self.errands = Errands(self, self.session)
@@ -74,7 +74,7 @@ class MeiyuApp(App[None]):
 
     def action_repaint(self) -> None:
         """For when the terminal no longer shows what was sent to it."""
-        if isinstance(self._driver, FrugalDriver):
+        if isinstance(self._driver, LinkDriver):
             self._driver.rows.forget()
         self.screen.refresh()
 

@@ -29,7 +29,7 @@ PANES = (
     Entry("7", "Composite", "Compos", "The analogue years' circulation beside the forecast's"),
     Entry("8", "What-if", "WhatIf", "Edit the inputs and forecast again"),
     Entry("9", "Verdict", "Verdict", "The evidence summed up; issuing, and the track record"),
-    Entry("0", "Monsoon", "Mons", "A monsoon's rain up to a year ahead, with honest skill"),
+    Entry("0", "Monsoon", "Monsoon", "A monsoon's rain up to a year ahead, with honest skill"),
 )
 
 

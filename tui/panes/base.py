@@ -1,24 +1,17 @@
-"""What every pane does: follow the case, compute in the background, and page through its figures."""
+"""What every pane does: follow the case, and compute its result in the background."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.events import DescendantFocus
 from textual.message import Message
-from textual.widget import Widget
-from textual.widgets import Static
 
 from ...cache.errors import Cancelled
 from ...cache.progress import Progress, Step
-from ..screens.dialog import Pick, paragraphs
+from ..screens.dialog import Pick
 from ..shell.session import Session, describe
-from ..widgets.bars import Item, Line, Menu
-from ..widgets.figure import Figure
-from ..widgets.figures import Figures, Spread
+from ..widgets.viewer import Viewer
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin
@@ -26,23 +19,17 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 T = TypeVar("T")
-WIDE = (140, 36)
 
 
-class Pane(Widget, Generic[R], can_focus=True):
-    """A subclass gives `compute` and `spreads`, whose figures read `self.result`."""
+class Pane(Viewer[R]):
+    """A subclass gives `compute` and `spreads`."""
 
     BINDINGS = [
-        Binding("tab", "turn(1)", "Next view", show=False, tooltip="The pane's next view"),
-        Binding("shift+tab", "turn(-1)", "Previous view", show=False),
         Binding("c,escape", "cancel", "Cancel", tooltip="Stop the work in progress"),
         Binding("g", "run", "Run", tooltip="Run it again after a cancel or an error"),
     ]
     WORKING = "Working"
     NEEDS_CASE = True
-
-    class Changed(Message):
-        """The bars round the pane need bringing up to date."""
 
     class Failed(Message):
         def __init__(self, error: Exception) -> None:
@@ -50,18 +37,13 @@ class Pane(Widget, Generic[R], can_focus=True):
             self.error = error
 
     def __init__(self, session: Session, id: str) -> None:
-        super().__init__(id=id)
+        super().__init__(session.place, id)
         self.session = session
         self.running = False
-        self._result: R | None = None
         self._status = session.status
         self._stale = True
         self._stopped = ""
         self._step = Step(self.WORKING, 0, 0)
-        self._figures = Figures(self.spreads())
-        self.figures = self._figures.figures
-        self._wanted = session.place.get(f"view {id}", "")
-        self.figure = self.figures[0]
 
     def work(self, bench: "Workbench", progress: Progress) -> R:
         """A pane that needs no case gives this in place of `compute`."""
@@ -72,17 +54,6 @@ class Pane(Widget, Generic[R], can_focus=True):
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> R:
         """Runs in a thread. A step's `partial` is shown as the result so far."""
         raise NotImplementedError
-
-    def spreads(self) -> Sequence[Spread]:
-        raise NotImplementedError
-
-    def lead(self) -> str | Text:
-        """The sentence above the figures; a small window has room for it only above the first."""
-        return ""
-
-    def aside(self) -> str:
-        """A few words on the pane's own options, at the right of the status line."""
-        return ""
 
     def subject(self) -> str:
         """For a pane that needs no case: what its result is of, shown in the case's place."""
@@ -97,23 +68,8 @@ class Pane(Widget, Generic[R], can_focus=True):
         return []
 
     @property
-    def result(self) -> R:
-        assert self._result is not None, "figures are drawn only while there is a result"
-        return self._result
-
-    @property
-    def has_result(self) -> bool:
-        return self._result is not None
-
-    @property
     def origin(self) -> "Origin | None":
         return getattr(self._result, "origin", None)
-
-    def compose(self) -> ComposeResult:
-        yield Menu(classes="views")
-        yield Static(classes="lead")
-        yield self._figures
-        yield Line(classes="status")
 
     def on_mount(self) -> None:
         self.session.changed.subscribe(self, lambda _: self.follow(), immediate=True)
@@ -174,7 +130,7 @@ class Pane(Widget, Generic[R], can_focus=True):
         if self.shows(step.partial) and step.partial is not self._result:
             self.present(cast(R, step.partial))
         else:
-            self._report()
+            self.report()
 
     def shows(self, so_far: object) -> bool:
         """Whether a step's partial result is this pane's kind of result."""
@@ -189,72 +145,16 @@ class Pane(Widget, Generic[R], can_focus=True):
                 raise
             self._fail(error)
 
-    def redraw(self) -> None:
-        for figure in self.figures:
-            figure.live = False
-            figure.redraw()
-        self.set_out()
+    def excuse(self) -> str:
+        return self._stopped or self.needs()
 
-    @property
-    def wide(self) -> bool:
-        return self.app.size.width >= WIDE[0] and self.app.size.height >= WIDE[1]
-
-    def _available(self) -> list[Figure[Any]]:
-        return [figure for figure in self.figures if figure.when()] if self.has_result else []
-
-    def set_out(self) -> None:
-        available = self._available()
-        items = []
-        if available:
-            self.figure = next((f for f in available if f.title == self._wanted), available[0])
-            items = [Item("", f.title, f"screen.view({f.title!r})", f is self.figure) for f in available]
-        self.query_one(Menu).show(
-            [Item("Tab", "", "app.simulate_key('tab')"), *items] if items[1:] else items
-        )
-        shown = self._figures.turn_to(self.figure, available, wide=self.wide, live=self.display)
-        lead = self.query_one(".lead", Static)
-        if available:
-            text = self.lead() if self.wide or available[0] in shown else ""
-        else:
-            text = self._stopped or self.needs()
-        lead.update(paragraphs(text) if isinstance(text, str) else text)
-        lead.display = bool(text)
-        lead.set_class(not available, "alone")
-        if self.display:
-            self.screen.set_focus(self.figure if available else self, scroll_visible=False)
-        self._report()
-        self.post_message(self.Changed())
-
-    def _report(self) -> None:
-        status = self.query_one(".status", Line)
+    def report(self) -> None:
         if self.running:
-            status.show_step(self._step, "c cancels")
-        elif self.has_result:
-            status.show(
-                "Cancelled: this is only part of the result." if self._stopped else self.figure.hint,
-                f" {self.aside()} ",
-            )
+            self.status_line.show_step(self._step, "c cancels")
+        elif self.has_result and self._stopped:
+            self.status_line.show("Cancelled: this is only part of the result.")
         else:
-            status.show()
-
-    def on_figure_hinted(self) -> None:
-        self._report()
-        self.post_message(self.Changed())
-
-    def on_resize(self) -> None:
-        self.set_out()
-
-    def on_descendant_focus(self, event: DescendantFocus) -> None:
-        if event.widget in self.figures and event.widget.has_focus and event.widget is not self.figure:
-            self.view(cast(Figure[Any], event.widget).title)
-
-    def showing(self, title: str) -> bool:
-        return any(figure.live for figure in self.figures if figure.title == title)
-
-    def view(self, title: str) -> None:
-        self._wanted = title
-        self.session.place.keep(f"view {self.id}", title)
-        self.set_out()
+            super().report()
 
     def pick(self, title: str, labels: Mapping[T, str], current: T, chosen: Callable[[T], None]) -> None:
         self.app.push_screen(Pick(title, labels, current), lambda key: None if key is None else chosen(key))
@@ -265,10 +165,6 @@ class Pane(Widget, Generic[R], can_focus=True):
         # An option changes what is computed, so it can be set before there is a result.
         return self.has_result or action == "option"
 
-    def action_turn(self, direction: int) -> None:
-        if available := self._available():
-            self.view(after(self.figure, available, direction).title)
-
     def action_cancel(self) -> None:
         self.workers.cancel_group(self, "result")
         self.running, self._stopped = False, "Cancelled. Press g to run it again."
@@ -276,8 +172,3 @@ class Pane(Widget, Generic[R], can_focus=True):
 
     def action_run(self) -> None:
         self.recompute()
-
-
-def after(current: T, options: Sequence[T], step: int = 1) -> T:
-    """The next option, round and round."""
-    return options[(options.index(current) + step) % len(options)] if current in options else options[0]

@@ -13,7 +13,8 @@ from ..views.maps import Gallery, Map
 from ..widgets.figure import Page, Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView
-from .base import Pane, after
+from ..widgets.viewer import after
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.binding import Binding
 
 from ...cache.progress import Progress, Step
+from ..screens.prompt import Field, Prompt
 from ..screens.station import Station
 from ..views import forecast as views
 from ..views.maps import Gallery, Map
@@ -13,7 +14,8 @@ from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView
 from ..widgets.table import Table
-from .base import Pane, after
+from ..widgets.viewer import after
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin
@@ -31,14 +33,16 @@ class RegionsPane(Pane[Forecasts]):
     BINDINGS = [
         Binding("m", "map", "Map", tooltip="The map; then its next field: terciles, rain, skill and so on"),
         Binding("o", "everywhere", "All points", tooltip="List all points, or only the region's"),
+        Binding("greater_than_sign", "option", "Threshold", tooltip="Show the chance of passing some rain"),
     ]
     WORKING = "Forecasting"
 
     field = "anomaly_pct"
     everywhere = False
+    threshold: str | None = None
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> Forecasts:
-        forecast = bench.forecast(case, progress=progress)
+        forecast = bench.forecast(case, self.threshold, progress=progress)
         siblings = bench.sibling_starts(case)
         if len(siblings) < 2:
             return Forecasts(forecast)
@@ -101,6 +105,17 @@ class RegionsPane(Pane[Forecasts]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.showing("Points") if action == "everywhere" else super().check_action(action, parameters)
+
+    def action_option(self) -> None:
+        def answered(answers: list[str] | None) -> None:
+            if answers:
+                self.threshold = answers[0] or None
+                self.recompute()
+
+        field = Field(
+            "More rain than: 300mm, or an anomaly such as -20%; empty for none", self.threshold or ""
+        )
+        self.app.push_screen(Prompt("Threshold", [field]), answered)
 
     def action_map(self) -> None:
         if self.showing("Map"):

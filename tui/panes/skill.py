@@ -16,7 +16,8 @@ from ..widgets.figure import Page, Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView
 from ..widgets.table import Table
-from .base import Pane, after
+from ..widgets.viewer import after
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case

@@ -18,7 +18,8 @@ from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView
 from ..widgets.table import Table
-from .base import Pane, after
+from ..widgets.viewer import after
+from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case
@@ -102,7 +103,7 @@ class WhatifPane(Pane["WhatIf"]):
         return replace(edited, box=self.box, title=f"{edited.title}, as edited")
 
     def spreads(self) -> Sequence[Spread]:
-        inputs = BoxMap("Inputs", self._inputs, self._place)
+        inputs = BoxMap("Inputs", self._inputs, self._move_box)
         regions = Table("Regions", lambda: views.changes_sheet(self.result))
         regions.weight = 0.4
         change = MapView("Change", lambda: views.change_map(self.result), follows=True)
@@ -115,7 +116,7 @@ class WhatifPane(Pane["WhatIf"]):
         self._live = True
         self.recompute(keep=True)
 
-    def _place(self, change: Callable[[Cells], Cells]) -> None:
+    def _move_box(self, change: Callable[[Cells], Cells]) -> None:
         if self._cells:
             self._cells, self._whole = change(self._cells), False
             self._edited()

@@ -64,7 +64,7 @@ class Main(Screen[None]):
         yield TooSmall()
 
     def on_mount(self) -> None:
-        self.session.changed.subscribe(self, lambda _: self.on_pane_changed(), immediate=True)
+        self.session.changed.subscribe(self, lambda _: self.on_viewer_changed(), immediate=True)
         self._mark(self._opened)
         self.call_after_refresh(self.run_worker, self._start)
 
@@ -80,7 +80,7 @@ class Main(Screen[None]):
         self._opened = entry.module
         tabs = [Item(p.key, p.name, f"screen.open('{p.module}')", p is entry, p.short) for p in PANES]
         self.query_one("#tabs", Menu).show(tabs)
-        self.on_pane_changed()
+        self.on_viewer_changed()
 
     async def action_open(self, module: str) -> None:
         """A pane is built when it is first opened."""
@@ -101,7 +101,7 @@ class Main(Screen[None]):
     def on_descendant_focus(self) -> None:
         self.query_one(KeyBar).update()
 
-    def on_pane_changed(self) -> None:
+    def on_viewer_changed(self) -> None:
         self.query_one(CaseBar).describe(self.session, self.pane)
         keys = self.query_one(KeyBar)
         keys.trained = not self.session.status or bool(self.session.status.training)

@@ -1,14 +1,16 @@
-"""Sends a row down the link only when it has changed.
+"""The line to the terminal, which may be slow, may not speak UTF-8, and may drop."""
 
-Textual sends the whole screen up to three times for one change of layout, and all of a map for one step
-of its cursor.
-"""
-
+import codecs
+import os
 import re
+import select
+import signal
+import sys
 from collections import defaultdict
 from functools import cached_property
 
 from rich.cells import cell_len
+from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 _PIECE = re.compile(r"\x1b\[(\d+);(\d+)H(.*?)\n?(?=\x1b\[\d+;\d+H|\Z)", re.DOTALL)
@@ -30,7 +32,11 @@ def _merged(row: str) -> str:
 
 
 class Rows:
-    """What was last written to each row. Writing just that again would change nothing."""
+    """What was last written to each row. Writing just that again would change nothing.
+
+    Textual sends the whole screen up to three times for one change of layout, and all of a map for one
+    step of its cursor.
+    """
 
     def __init__(self) -> None:
         self._sent: dict[int, str] = {}
@@ -57,10 +63,29 @@ class Rows:
         return "".join(changed.values()) + cursor if changed else ""
 
 
-class FrugalDriver(LinuxDriver):
+class LinkDriver(LinuxDriver):
     @cached_property
     def rows(self) -> Rows:
         return Rows()
 
     def write(self, data: str) -> None:
         super().write(self.rows.news(data))
+
+    def run_input_thread(self) -> None:
+        """Textual's own loop ends the app on a byte that is not UTF-8, and spins on a dropped line."""
+        assert sys.__stdin__
+        decode = codecs.getincrementaldecoder(sys.__stdin__.encoding)("replace").decode
+        parser = XTermParser()
+        while not self.exit_event.is_set():
+            if select.select([self.fileno], [], [], 0.1)[0]:
+                try:
+                    typed = os.read(self.fileno, 4096)
+                except OSError:
+                    typed = b""
+                if not typed:
+                    os.kill(os.getpid(), signal.SIGHUP)
+                    return
+                for event in parser.feed(text) if (text := decode(typed)) else ():
+                    self.process_message(event)
+            for event in parser.tick():
+                self.process_message(event)

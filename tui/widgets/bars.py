@@ -80,7 +80,13 @@ class Menu(Widget):
             items = self._spares[:count] + self.items
             if width(labels := spaced(items, " ", " ", " ")) <= self.size.width + 1:
                 return labels
-        return spaced([item._replace(name=item.short or item.name) for item in self.items], "", "", " ")
+        labels = spaced([item._replace(name=item.short or item.name) for item in self.items], "", "", " ")
+        # Still too many: scroll, so that the current one and the next are in sight.
+        at = next((at for at, (item, _, _) in enumerate(labels) if item.current), 0)
+        while at > 1 and width(labels[: at + 2]) > self.size.width + 1:
+            del labels[1]
+            at -= 1
+        return labels
 
     def render_line(self, y: int) -> Strip:
         text, self._ends = Text(), []
@@ -91,6 +97,8 @@ class Menu(Widget):
                 text.append(key, self.get_component_rich_style("menu--key"))
                 text.append(name, Style())
             self._ends.append((text.cell_len, item.action))
+        if text.cell_len > self.size.width + 1:
+            text.truncate(self.size.width, overflow="ellipsis")
         return _strip(self, text)
 
     async def on_click(self, event: Click) -> None:

@@ -9,6 +9,7 @@ from textual.events import Click, MouseEvent, MouseScrollDown, MouseScrollUp
 from textual.geometry import Size
 from textual.strip import Strip
 
+from ..screens.prompt import Field, Prompt
 from ..views import look
 from .figure import Figure
 
@@ -36,6 +37,7 @@ class Chooser(Figure[Sequence[Choices]]):
         Binding("pageup", "move(-10)", show=False),
         Binding("pagedown", "move(10)", show=False),
         Binding("space", "tick", "Tick", tooltip="Use a system, or leave it out"),
+        Binding("slash", "find", "Find", tooltip="Choose from this list by typing, such as a year"),
         Binding("enter", "screen.open('regions')", "Forecast", tooltip="Show this case's forecast"),
     ]
 
@@ -96,6 +98,19 @@ class Chooser(Figure[Sequence[Choices]]):
         else:
             choices.pick(row)
         self.redraw()
+
+    def action_find(self) -> None:
+        choices = self._lists[self._column]
+
+        def answered(answers: list[str] | None) -> None:
+            wanted = answers[0].casefold() if answers else ""
+            rows = [row for row, label in enumerate(choices.labels) if wanted and wanted in label.casefold()]
+            if rows:
+                self.action_move(min(rows, key=lambda row: len(choices.labels[row])) - self._row(choices))
+            elif wanted:
+                self.say(f"Nothing under {choices.title} holds '{wanted}'.")
+
+        self.app.push_screen(Prompt("Find", [Field(choices.title)]), answered)
 
     def action_tick(self) -> None:
         choices = self._lists[self._column]

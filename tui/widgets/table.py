@@ -12,6 +12,7 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
+from ..screens.prompt import Field, Prompt
 from ..views import look
 from ..views.sheet import Row, Sheet
 from .figure import Figure
@@ -171,8 +172,6 @@ class Table(Figure[Sheet]):
         self._arrange()
 
     def action_filter(self) -> None:
-        from ..screens.prompt import Field, Prompt
-
         self.app.push_screen(Prompt("Filter", [Field("Rows that hold", self._filter)]), self._filtered)
 
     def _filtered(self, answers: list[str] | None) -> None:

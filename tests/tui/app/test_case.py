@@ -26,6 +26,9 @@ async def test_the_lists_choose_start_year_region_model_and_systems(bench):
         await user.click("reanalysis")
         case = user.app.session.case
         assert (case.start, case.year, case.systems) == (None, 2025, None)
+        await user.press("right", "/")
+        await user.type("2017")
+        assert user.app.session.case.year == 2017
 
 
 @story

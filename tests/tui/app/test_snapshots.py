@@ -28,6 +28,7 @@ async def test_panes(name, bench, snapshot, monkeypatch):
                 pane.view(title)
                 await user.settle()
                 assert pane.figure.ready, user.screen
+                assert look.plain(title) in user.lines[2]
                 assert "SYNTHETIC" in user.lines[1]
                 assert user.screen.isascii() or not terminal.ascii
                 assert user.lines[-1].rstrip().endswith("e Export  ? Help  q Quit")
