@@ -19,6 +19,7 @@ from .folds import Periods
 from .layout import Layout
 from .scaling import Scaling
 from .table import Table
+from .variances import learn_variances
 
 WINDOW_DEGREES = 6.0
 GROUP_DEGREES = 5.0
@@ -27,10 +28,6 @@ MOST_GROUPS = 150
 TERM_WEIGHTS = np.array([0.5, 1, 1, 1], np.float32)
 LEARNING_GROUPS = 8
 LEARNING_ROWS = 480
-LEARNING_STEPS = 12
-SMALLEST_NOISE = 0.05
-# A term with less than this share of the signal is taken for chance.
-NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -222,11 +219,10 @@ def _learn(
     windows: np.ndarray,
     area: np.ndarray,
 ) -> np.ndarray:
-    """The variances, by MacKay's fixed-point rule on a sample of the groups."""
-    count, rows = terms.shape[1], terms.shape[-1]
-    each = [terms[:, [predictor]] for predictor in range(count)]
+    """The variances, from a sample of the groups."""
+    each = [terms[:, [predictor]] for predictor in range(terms.shape[1])]
     remote = np.stack([(_gram(_remote(one, area)) * seasons).ravel() for one in each])
-    live = rain.any(axis=0)
+    live = rain.any(axis=0) | ~rain.any()
     # Evenly through the points, so that groups count as much as they hold.
     chosen = np.sort(group[live])[
         ((np.arange(LEARNING_GROUPS) + 0.5) * live.sum() / LEARNING_GROUPS).astype(int)
@@ -235,24 +231,4 @@ def _learn(
     for index, times in zip(*np.unique(chosen, return_counts=True), strict=True):
         near = np.stack([(_gram(_near(one, windows[index])) * seasons).ravel() for one in each])
         samples.append((near / (TERM_WEIGHTS**2).sum(), rain[:, live & (group == index)], times))
-    variances = np.r_[np.full(count, 0.35 / count), np.full(count, 0.1 / count), 0.55].astype(np.float32)
-    for _ in range(LEARNING_STEPS):
-        shared = variances[count:-1] @ remote
-        sums = np.zeros((2, len(variances)))
-        for near, observed, times in samples:
-            inverse = kernels.invert((variances[:count] @ near + shared).reshape(rows, rows), variances[-1])
-            dual = inverse @ observed
-            pair = np.stack([dual @ dual.T / observed.shape[1], inverse]).astype(np.float32)
-            flat = pair.reshape(2, -1)
-            sums += times * np.c_[flat @ near.T, flat @ remote.T, np.trace(pair, axis1=1, axis2=2)]
-        explained, expected = sums
-        variances = (variances * np.clip(explained / np.maximum(expected, 1e-12), 0, 4)).astype(np.float32)
-        variances[-1] = max(variances[-1], SMALLEST_NOISE)
-    return _evened(variances)
-
-
-def _evened(variances: np.ndarray) -> np.ndarray:
-    """Of predictors that say much the same, the likelihood backs one; forecasts gain from them all."""
-    terms = variances[:-1].reshape(2, -1)
-    roots = np.sqrt(terms) * np.minimum(terms / (NEGLIGIBLE * terms.sum()), 1) + 1e-12
-    return np.r_[(roots * (terms.sum(1) / roots.sum(1))[:, None]).ravel(), variances[-1]]
+    return learn_variances(samples, remote)

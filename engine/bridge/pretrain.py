@@ -49,7 +49,8 @@ class Pretraining:
         torch.manual_seed(int(np.random.default_rng(self.seed).integers(2**31)))
         size = self.settings.batch
         steps = max(self.count, SHORTEST_EPOCH) // size + 1
-        optimiser = Optimiser(Network(self.shape), self.settings.learning_rate, steps * self.settings.epochs)
+        schedule = self.settings.learning_rate, steps * self.settings.epochs
+        optimiser = Optimiser(Network(self.shape), *schedule, samples=self.count)
         best, lowest, best_epoch, saved_at = optimiser.weights(), np.inf, 0, time.monotonic()
         if saved is not None:
             optimiser.restore(saved)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from .scores import mean, ratio
 
@@ -32,6 +32,7 @@ class Calibration:
     correlation: np.ndarray
     doubt: np.ndarray
     """The variance of that correlation's estimate."""
+    years: int
 
     @classmethod
     def of_points(cls, fcst: np.ndarray, obs: np.ndarray) -> Self:
@@ -42,39 +43,37 @@ class Calibration:
         by_year = mean(products, 1)
         pooled_doubt = np.nan_to_num(ratio(mean((by_year - pooled) ** 2), np.isfinite(by_year).sum()))
         spread = max(float(np.nan_to_num(mean((r - pooled) ** 2) - mean(noise))), 0.0) + 0.05**2
-        return cls._shrunk(size, r, noise, pooled, spread, pooled_doubt)
+        return cls(size, *_shrunk(r, noise, pooled, spread, pooled_doubt), len(fcst))
 
     @classmethod
     def of_regions(cls, fcst: np.ndarray, obs: np.ndarray, expected: np.ndarray) -> Self:
         """From regional means on (year, region), drawn towards their points' mean correlation."""
         size, r, noise, _ = _record(fcst, obs)
-        return cls._shrunk(size, r, noise, np.nan_to_num(expected), REGION_SPREAD**2, np.zeros(()))
-
-    @classmethod
-    def _shrunk(
-        cls,
-        size: np.ndarray,
-        r: np.ndarray,
-        noise: np.ndarray,
-        prior: np.ndarray,
-        spread: float,
-        prior_doubt: np.ndarray,
-    ) -> Self:
-        trust = np.nan_to_num(spread / (spread + noise))
-        shrunk = np.clip(prior + trust * np.nan_to_num(r - prior), 0, LARGEST_CORRELATION)
-        return cls(size, shrunk, (1 - trust) * spread + (1 - trust) ** 2 * prior_doubt)
+        return cls(size, *_shrunk(r, noise, np.nan_to_num(expected), REGION_SPREAD**2, 0.0), len(fcst))
 
     def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
         """The chance of rain under that normal score."""
         f = np.nan_to_num(ratio(fcst, self.size))
         # The doubt widens only a forecast that says something, so no skill still means climatology.
         doubt = np.minimum(self.doubt, self.correlation**2)
-        return ndtr((score - self.correlation * f) / np.sqrt(1 - self.correlation**2 + doubt * f**2))
+        width, freedom = np.sqrt(1 - self.correlation**2 + doubt * f**2), max(self.years - 2, 2)
+        # Student's tails, since the errors' size is itself known from a few decades only.
+        limit = stdtrit(freedom, np.clip(ndtr(score), 1e-12, 1 - 1e-12))
+        return stdtr(freedom, (limit - self.correlation * f) / width)
 
     def terciles(self, fcst: np.ndarray) -> np.ndarray:
         """The chances of below, near and above normal, on a new last axis."""
         low, high = self.below(fcst, -TERCILE), self.below(fcst, TERCILE)
         return np.stack([low, high - low, 1 - high], axis=-1)
+
+
+def _shrunk(
+    r: np.ndarray, noise: np.ndarray, prior: np.ndarray, spread: float, prior_doubt: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior mean and variance of a correlation."""
+    trust = np.nan_to_num(spread / (spread + noise))
+    shrunk = np.clip(prior + trust * np.nan_to_num(r - prior), 0, LARGEST_CORRELATION)
+    return shrunk, (1 - trust) * spread + (1 - trust) ** 2 * prior_doubt
 
 
 def _record(fcst: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
