@@ -26,7 +26,7 @@ class MonsoonSettings(BaseModel):
         default=2.5, gt=0, le=30, description="Finer fields are averaged in blocks of up to so many degrees."
     )
     significance: float = Field(default=0.05, gt=0, lt=1, description="The level of every two-sided test.")
-    least_patch_km2: float = Field(default=250_000, ge=0, description="A smaller patch is no candidate.")
+    least_patch_km2: float = Field(default=100_000, ge=0, description="A smaller patch is no candidate.")
     wind_lats: tuple[float, float] = Field(
         default=(0, 30), description="South and north of the band in which the summer wind is tested."
     )

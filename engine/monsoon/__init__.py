@@ -1,1 +1,1 @@
-"""The Afro-Asian monsoon ensemble: a search for precursors, 351 regressions on them, and their honest skill."""
+"""The Afro-Asian monsoon ensemble: a search for precursors, 351 regressions on them, and their skill."""

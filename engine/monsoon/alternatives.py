@@ -42,7 +42,7 @@ def shrunk(
 
 
 def _seas(record: Record) -> np.ndarray | None:
-    """On (year, precursor): each sea in the three months to the start, and Niño-3.4's rise from the three before."""
+    """On (year, precursor): each sea in the last three months, and Niño-3.4's rise from the three before."""
     months = [layer for layer in record.layers if layer.field == "sst"]
     if len(months) < 6:
         return None

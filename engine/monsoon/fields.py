@@ -1,4 +1,4 @@
-"""The fields that the search reads, out of the workspace: reanalysis, one system's coming months, the wind."""
+"""What the search reads from the workspace: reanalysis, one system's coming months, the wind."""
 
 from collections.abc import Iterator
 
@@ -124,7 +124,7 @@ def summer_wind(
     winds = {name: wind for name, wind in winds.items() if wind.size}
     if not winds:
         return None, [
-            f"No wind test: u850 and v850 are not cached for {season} at {south:g} to {north:g} degrees north,"
+            f"No wind test: u850 and v850 are not cached for {season} at latitudes {south:g} to {north:g},"
             " so every patch is a candidate. `meiyu fetch --monsoon` gets them."
         ]
     lats, lons = (next(iter(winds.values()))[name].values for name in ("lat", "lon"))

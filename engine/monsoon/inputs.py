@@ -49,7 +49,8 @@ def _rain(workspace: Workspace, index: str) -> tuple[str, xr.DataArray, Land]:
     rain = workspace.read("observed", "tp", source, box=_AFRO_ASIA if index in INDICES else around)
     if "lat" not in rain.dims:
         raise MeiyuError(
-            f"The monsoon needs a grid of observed rain, and '{source}' holds stations. {_GET.format('observed')}"
+            f"The monsoon needs a grid of observed rain, and '{source}' holds stations."
+            f" {_GET.format('observed')}"
         )
     return source, rain, land_of(workspace, outline, rain)
 
@@ -66,8 +67,8 @@ def gather(workspace: Workspace, question: Question, progress: Progress) -> Inpu
     series, coverage = index_series(summers, land.shares(rain))
     if np.isnan(series).all():
         raise MeiyuError(
-            f"The rain of '{source}' covers {coverage.max():.0%} of the land of {question.index}, and an index"
-            f" needs {LEAST_COVERAGE:.0%}. Add a wider grid, or give --index a box S,N,W,E that lies on this one."
+            f"The rain of '{source}' covers {coverage.max():.0%} of the land of {question.index}, and an"
+            f" index needs {LEAST_COVERAGE:.0%}. Add a wider grid, or give --index a box S,N,W,E on this one."
         )
     observed = summers["year"].values[np.isfinite(series)]
     years = np.arange(observed[0], observed[-1] + _YEARS_AHEAD + 1)

@@ -36,7 +36,7 @@ def half_range(errors: np.ndarray, least: int) -> float:
 
 
 def shuffled_scores(record: Record, years: Years, shuffle: int, members: np.ndarray) -> tuple[float, ...]:
-    """From the hindcasts on (year, member): the nested correlation, the published one, and its error in mm."""
+    """From hindcasts on (year, member): the nested correlation, the published one, and its error in mm."""
     hindcasts = years.all[years.scored]
     observed = record.rain[record.order(shuffle, int(hindcasts[-1]))][hindcasts - record.years[0]]
     made = means(members, protocols(record, hindcasts, np.ones(len(hindcasts), bool), members, observed))

@@ -71,8 +71,8 @@ def summarise(
     by_year = {
         "observed_mm": ("year", observed),
         "observed_pct": ("year", pct(observed)),
-        "mm": (("method", "year"), rain),
-        "anomaly_pct": (("method", "year"), pct(rain)),
+        "mm": (("model", "year"), rain),
+        "anomaly_pct": (("model", "year"), pct(rain)),
         "picked": ("year", picked.nested.sum(-1)),
         "candidates": ("year", [each.candidates for each in choices]),
         "trend_only": ("year", [each.trend_only for each in choices]),
@@ -107,7 +107,7 @@ def summarise(
         best=taken[now],
         systems={name: lead for name, (lead, _) in systems.items() if f"system:{name}" in made},
         years=xr.Dataset(
-            by_year, {"year": years.all, "method": list(made), "threshold": list(settings.extremes)}
+            by_year, {"year": years.all, "model": list(made), "threshold": list(settings.extremes)}
         ),
         ensemble=xr.Dataset(
             {name: ("member", np.array(values)) for name, values in by_member.items()},
@@ -132,7 +132,8 @@ def _fallbacks(inputs: Inputs, choices: list[Choices], members: int, none_skilfu
     by_year = dict(zip(years.all.tolist(), choices, strict=True))
     if bare := [f"{year} ({each.trend_only})" for year, each in by_year.items() if each.trend_only]:
         notes.append(
-            f"Where no predictor survived, a member forecasts the trend alone. Of the {members}: {', '.join(bare)}."
+            f"Where no predictor survived, a member forecasts the trend alone."
+            f" Of the {members}: {', '.join(bare)}."
         )
     if record.wind is not None and (
         untested := [str(year) for year, each in by_year.items() if each.untested]

@@ -19,7 +19,7 @@ def own_rain(
 ) -> Iterator[tuple[str, int, np.ndarray]]:
     """Each system's name, lead and index in mm, less its mean error in the summers that had ended.
 
-    Few systems reach as far as the ensemble does, so the lead is the longest up to ours that covers the season.
+    Few systems reach as far as the ensemble, so the lead is the longest up to ours that covers the season.
     """
     season, systems = record.timing.season, workspace.sources("forecast")
     for done, system in enumerate(systems):

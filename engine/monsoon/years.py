@@ -66,8 +66,8 @@ def plan(record: Record, question: Question, climatology: tuple[int, int]) -> Ye
         notes.append(f"Not scored, for lack of rain or fields: {', '.join(map(str, gaps))}.")
     if hindcasts[-1] > timing.last_ended(target):
         notes.append(
-            f"The hindcasts run to {hindcasts[-1]}, which had not ended by this start: the forecast as published"
-            " picks its members with hindsight. The nested one does not."
+            f"The hindcasts run to {hindcasts[-1]}, which had not ended by this start: the forecast as"
+            " published picks its members with hindsight. The nested one does not."
         )
 
     known = record.known(target)

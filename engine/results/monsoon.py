@@ -97,7 +97,7 @@ class Monsoon(Result):
     """The dynamical systems that have a score, and the lead of each."""
     years: xr.Dataset
     """The hindcasts and the forecast. On year: observed_mm, observed_pct, candidates, picked, trend_only.
-    On (method, year): mm, anomaly_pct. On (threshold, year): extremes."""
+    On (model, year), the models being the methods: mm, anomaly_pct. On (year, threshold): extremes."""
     ensemble: xr.Dataset
     """On member: window, cap, floor, threshold, added, cc, rmse, skilful, picked, anomaly_pct."""
     predictors: list[Predictor]

@@ -1,0 +1,81 @@
+"""The monsoon report, section by section."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from ....engine.results.monsoon import Monsoon
+from ...views import monsoon as views
+from ...views import monsoon_pictures as pictures
+from ...views.sheet import facts
+from ...views.status import holdings_sheet
+from ..figures.maps import map_figure
+from ..figures.monsoon import hindcast_figure, members_figure, predictors_figure
+from ..page import Block, Callout, Folded, Page, Picture, Section
+from ..provenance import Provenance
+
+
+def _forecast(result: Monsoon) -> Iterator[Block]:
+    skilful, judgement = views.judgement(result)
+    yield Callout(
+        views.outlook(result), f"{views.three_figures(result)} {judgement}", "good" if skilful else "warn"
+    )
+    caption = "Each year is forecast from scratch. The whisker is the nested forecast's 80% range."
+    yield Picture("Hindcasts and the forecast", caption, partial(hindcast_figure, result))
+    yield views.forecast_sheet(result)
+
+
+def _skill(result: Monsoon) -> Iterator[Block]:
+    yield views.skill_sheet(result)
+    caption = f"{views.skilful_line(result)} Each grey dot in (b) is a whole run on shuffled years."
+    yield Picture("The members, and what luck can do", caption, partial(members_figure, result))
+    yield facts("The methods", [pair for method, pair in views.METHODS.items() if method in result.skill])
+    yield Folded(views.years_sheet(result))
+    yield Folded(views.members_sheet(result))
+
+
+def _predictors(result: Monsoon) -> Iterator[Block]:
+    caption = "The share of all members, over all years, that use a patch covering each place."
+    yield Picture("The chosen predictors", caption, partial(map_figure, [pictures.usage_map(result)]))
+    caption = "Extreme predictors are counted among those of the longest window that passed the wind test."
+    yield Picture("Fields and extremes", caption, partial(predictors_figure, result))
+    if result.predictors:
+        yield views.predictors_sheet(result, 12)
+
+
+def _climate(result: Monsoon) -> Iterator[Block]:
+    caption = "The domain is where summer less winter is over 300 mm, and summer over 55% of the year."
+    maps = [pictures.domain_map(result), *[pictures.mode_map(result)] * bool(result.modes)]
+    yield Picture("The monsoon domain and the first EOFs", caption, partial(map_figure, maps))
+    if result.modes:
+        yield views.modes_sheet(result)
+
+
+def _about(result: Monsoon, provenance: Provenance) -> Iterator[Block]:
+    notes = [f"Hash of the data: {provenance.data_hash[:16]}."]
+    yield replace(holdings_sheet(provenance.status), title="Data", notes=notes)
+    used = ", ".join(f"{field} ({source})" for field, source in result.sources.items())
+    settings = [
+        (name, ", ".join(map(str, value)) if isinstance(value, tuple) else str(value))
+        for name, value in provenance.settings.monsoon
+    ]
+    yield f"Read: {used}."
+    yield Folded(facts("Settings", settings))
+
+
+def monsoon_page(result: Monsoon, provenance: Provenance) -> Page:
+    parts = {
+        "Forecast": _forecast(result),
+        "Skill": _skill(result),
+        "Predictors": _predictors(result),
+        "The monsoon": _climate(result),
+        "Data and settings": _about(result, provenance),
+    }
+    return Page(
+        title=views.title(result),
+        subtitle=views.subtitle(result),
+        synthetic=result.synthetic,
+        cautions=result.notes,
+        sections=[Section(title, list(blocks)) for title, blocks in parts.items()],
+        footer=provenance.signature,
+    )

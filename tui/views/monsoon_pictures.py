@@ -1,0 +1,96 @@
+"""The monsoon ensemble's charts and maps."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...cache.coasts import is_land
+from . import scales
+from .charts import Bars, Histogram, Lines, Rule, Series
+from .layers import Contours, Field
+from .maps import Map
+
+if TYPE_CHECKING:
+    from ...engine.results.monsoon import Monsoon
+
+
+def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested") -> Lines:
+    years = result.years["year"].values
+    series = [
+        Series("observed", years, result.years["observed_pct"].values, "dim", "x"),
+        Series(name, years, result.years["anomaly_pct"].sel(model=method).values, "wet", "o"),
+    ]
+    return Lines("Hindcasts and forecast, % of normal", series)
+
+
+def floor_chart(result: Monsoon) -> Histogram:
+    rules = [
+        Rule(f"{name} {cc.value:z.2f}", cc.value, tone, mark)
+        for method, name, tone, mark in (
+            ("nested", "nested", "wet", "N"),
+            ("as_published", "as published", "warn", "P"),
+        )
+        if (cc := result.skill[method].cc)
+    ]
+    shuffles = [cc for cc in result.noise_floor.as_published if np.isfinite(cc)]
+    return Histogram("Correlation", "as published, on shuffled years", shuffles, rules)
+
+
+def spread_chart(result: Monsoon) -> Histogram:
+    nested = result.forecast["nested"].anomaly_pct
+    rules = [Rule(f"nested {nested:+z.1f}", nested, "wet", "N")]
+    return Histogram(
+        f"{result.year}, % of normal", "members", result.ensemble["anomaly_pct"].values.tolist(), rules
+    )
+
+
+def extremes_chart(result: Monsoon) -> Lines:
+    extremes = result.years["extremes"].transpose("threshold", ...)
+    series = [
+        Series(
+            f"{each['threshold'].item():g} sd",
+            each["year"].values,
+            each.values,
+            "wet" if place % 2 else "dry",
+            "o+x*"[place % 4],
+        )
+        for place, each in enumerate(extremes)
+    ]
+    return Lines("Extreme predictors each year", series)
+
+
+def fields_chart(result: Monsoon) -> Bars:
+    return Bars(
+        "Members that use each field, over all years",
+        list(result.fields),
+        [100 * share for share in result.fields.values()],
+    )
+
+
+def usage_map(result: Monsoon, field: str = "all") -> Map:
+    used = 100 * result.usage.sel(field=field)
+    scale = scales.rising(used.values[used.values > 0], "% of members", "heat", 99.5)
+    title = f"Where {'predictors' if field == 'all' else field + ' predictors'} lie, over all years"
+    return Map(Field.of(used), scale, title, result.outline)
+
+
+def _over_land(result: Monsoon, name: str) -> Field:
+    values = result.climate[name]
+    return Field.of(values.where(is_land(values["lat"].values, values["lon"].values)))
+
+
+def domain_map(result: Monsoon) -> Map:
+    rain = _over_land(result, "summer_mm")
+    domain = Contours(Field.of(result.climate["domain"].fillna(0)), (0.5,), "monsoon domain")
+    scale = scales.rising(rain.values, "mm")
+    return Map(rain, scale, f"Normal {result.season} rain", result.outline, contours=domain)
+
+
+def mode_map(result: Monsoon) -> Map:
+    title = "First EOFs"
+    for mode in result.modes:
+        if (r := mode.correlations.get(result.index)) is not None:
+            title += f". {mode.name}: {mode.variance:.0%} of the variance, r {r:z.2f} with the index"
+    return Map(Field.of(result.climate["eof"]), scales.CORRELATION, title, result.outline)
