@@ -38,12 +38,12 @@ def conditional_skill(bridge: Bridge, analogues: Analogues) -> ConditionalSkill:
     if case.start is None:
         drivers["reanalysis"] = own
     else:
+        # The case's own season may still lie ahead, so the hindcasts are asked for through a past one.
+        past = case.model_copy(update={"start": None, "systems": None, "year": int(own["year"][-1])})
         try:
-            drivers["reanalysis"] = other_hindcasts(
-                bridge, case.model_copy(update={"start": None, "systems": None})
-            )
+            drivers["reanalysis"] = bridge.hindcasts(past).drop_sel(year=case.year, errors="ignore")
         except MeiyuError:
-            notes.append("Reanalysis does not hold the predictors, so there are no reanalysis-driven scores.")
+            notes.append("Reanalysis cannot drive these years, so there are no reanalysis-driven scores.")
         drivers["forecast"] = own
     record = bridge.observed(case.season)["anomaly_pct"].sel(year=sorted(row.year for row in analogues.years))
     picks = other_picks(own["anomaly_pct"], record, region)

@@ -46,6 +46,11 @@ def test_conditional_skill_leaves_out_the_year_that_it_judges(bench):
     assert 2015 not in [each.year for each in found.record.years]
 
 
+def test_a_season_still_to_come_has_reanalysis_driven_scores_too(bench):
+    found = bench.conditional_skill(bench.case())
+    assert ({each.driver for each in found.splits}, found.notes) == ({"reanalysis", "forecast"}, [])
+
+
 def test_the_composite_shows_the_planted_cyclone_and_its_northerlies(bench):
     composite = bench.composite(bench.case())
     panels = {panel.name: panel for panel in composite.panels}

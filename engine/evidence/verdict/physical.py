@@ -75,15 +75,16 @@ def raw(forecast: Forecast) -> Line:
 def circulation(composite: Composite | None) -> Line:
     check = Check("circulation", "physical", "Likeness to analogue circulation")
     threshold = f"for: >= {ALIKE:g}; against: <= {OPPOSITE:g}"
+    panels = composite.panels if composite else []
     # Where a panel has arrows they carry its story; a divergence field is mostly small-scale noise.
     pairs = [
-        (p.name, p.correlation if p.vector_correlation is None else p.vector_correlation)
-        for p in (composite.panels if composite else [])
+        (p.name, p.correlation if p.vector_correlation is None else p.vector_correlation) for p in panels
     ]
     known = {name: value for name, value in pairs if value is not None}
     if not known:
         return check.unchecked("no reanalysis for the analogue years", threshold)
     mean = fmean(known.values())
+    vectors = ", by the vectors where there are any" * any(p.vector_correlation is not None for p in panels)
     finding = weigh(mean >= ALIKE, mean <= OPPOSITE)
     verb = {"supports": "resembles", "neutral": "bears little likeness to", "against": "is opposite to"}[
         finding
@@ -94,5 +95,5 @@ def circulation(composite: Composite | None) -> Line:
         f"pattern r = {mean:z.2f}",
         threshold,
         f"The circulation {verb} that of the analogue years: the mean pattern correlation over "
-        f"{listed(list(known))} is {mean:z.2f}.",
+        f"{listed(list(known))} is {mean:z.2f}{vectors}.",
     )
