@@ -49,18 +49,19 @@ def gather(bench: Workbench, comparison: Comparison, provenance: Provenance, pro
     *earlier, newest = comparison.forecasts
     case, attempt = newest.case, bench.attempt
     month = Month.parse(case.start).month if case.start else None
-    others = [attempt(bench.analogues, each.case, None, progress) for each in earlier]
+    calls = {
+        "skill": (case.season, month, newest.origin.systems, case.region),
+        "skills": (case.season, case.region, newest.origin.systems),
+        **dict.fromkeys(("analogues", "conditional_skill", "composite", "perturb"), (case,)),
+        "explain": (case, "all"),
+    }
+    asked = [(name, *arguments) for name, arguments in calls.items()]
+    found = bench.each([*asked, *(("analogues", each.case) for each in earlier)], progress)
     return Findings(
         provenance,
         comparison,
-        skill=attempt(bench.skill, case.season, month, newest.origin.systems, case.region, progress),
-        skills=attempt(bench.skills, case.season, case.region, newest.origin.systems, progress),
-        analogues=attempt(bench.analogues, case, None, progress),
-        earlier_analogues=[each for each in others if not isinstance(each, MeiyuError)],
-        conditional_skill=attempt(bench.conditional_skill, case, progress),
-        composite=attempt(bench.composite, case, progress),
-        explain=attempt(bench.explain, case, "all", progress),
-        perturb=attempt(lambda: bench.perturb(case, progress=progress)),
+        **dict(zip(calls, found, strict=False)),
+        earlier_analogues=[each for each in found[len(calls) :] if not isinstance(each, MeiyuError)],
         verdict=attempt(bench.verdict, case, progress),
         issued=attempt(bench.issued, case),
         track_record=attempt(bench.track_record, progress),

@@ -1,6 +1,7 @@
 """A page as Markdown, with its pictures in a folder beside it."""
 
 import hashlib
+import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,10 +19,10 @@ _OUR_PICTURE = re.compile(r"figure-[0-9]+-[0-9a-f]{8}\.png")
 
 
 def escape(text: str) -> str:
-    """Text that Markdown shows as it is. Angle brackets become entities, which every dialect honours."""
+    """Text that Markdown shows as it is. What could open a tag becomes an entity."""
     text = re.sub(r"[\\`*_\[\]|#$~]|^[-+=](?=[-+= ]|$)", r"\\\g<0>", " ".join(safe(text).split()))
     text = re.sub(r"^([0-9]+)([.)])(?= )", r"\1\\\2", text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"&(?=\S)|<(?![ =])|^>", lambda mark: html.escape(mark[0]), text)
 
 
 def _table(sheet: Sheet) -> Iterator[str]:

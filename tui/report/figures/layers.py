@@ -101,10 +101,11 @@ def arrow_size(arrows: list[Arrows]) -> float:
 
 
 def _arrows(axes: Axes, arrows: Arrows, inches: float, size: float) -> None:
-    every = max(1, round(len(arrows.u.lons) * 0.11 / inches))
-    some = slice(every // 2, None, every)
-    u, v = arrows.u.values[some, some], arrows.v.values[some, some]
-    lons, lats = np.meshgrid(arrows.u.lons[some], arrows.u.lats[some])
+    south, north, west, east = arrows.u.extent
+    step = (east - west) / min(inches / 0.115, len(arrows.u.lons))
+    lats, lons = np.arange(south + step / 2, north, step), np.arange(west + step / 2, east, step)
+    u, v = arrows.u.sample(lats, lons), arrows.v.sample(lats, lons)
+    lons, lats = np.meshgrid(lons, lats)
     shown = np.hypot(u, v) > arrows.least
     if not shown.any():
         return
