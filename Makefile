@@ -1,10 +1,11 @@
 PYTHON ?= python3
+JSON ?= benchmark.json
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Two workers of one thread each finish sooner than one worker of two.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 
-.PHONY: demo install test test-slow lint
+.PHONY: demo install test test-slow lint bench
 
 demo: install
 	$(BIN)/meiyu demo
@@ -14,13 +15,16 @@ install: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) -m "not slow"
 
-test-slow: .venv/installed-dev
+test-slow: .venv/installed-peers
 	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+bench: .venv/installed-peers
+	$(BIN)/python -m benchmarks --json "$(JSON)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -32,3 +36,9 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/installed
+
+# The benchmark's peers are also the slow tests' oracles.
+.venv/installed-peers: .venv/installed-dev $(wildcard benchmarks/requirements*.txt)
+	$(INSTALL) --requirement benchmarks/requirements.txt
+	$(INSTALL) --no-deps --requirement benchmarks/requirements-no-deps.txt
+	touch $@
