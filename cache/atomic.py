@@ -75,6 +75,8 @@ def sweep(folder: Path) -> None:
 def writing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
     with explaining_writes(path):
+        # A link keeps pointing at the file that it named.
+        path = path.resolve() if path.is_symlink() else path
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch(path.parent) as folder:
             temporary = folder / path.name

@@ -27,8 +27,9 @@ _SPELLINGS = {
     "h": "hr hour hours",
     "day": "d days dy",
     "month": "mon months mo mth",
-    "k": "kelvin kelvins degk deg_k degree_k degrees_k degreesk",
-    "c": "degc deg_c celsius degree_c degrees_c degreec degreesc degree_celsius degrees_celsius °c ℃",
+    "k": "kelvin kelvins kelvin_scale degk deg_k degree_k degrees_k degreesk",
+    "c": "degc deg_c celsius celsius_scale"
+    " degree_c degrees_c degreec degreesc degree_celsius degrees_celsius °c ℃",
     "f": "degf deg_f fahrenheit degree_f degrees_f °f",
     "pa": "pascal pascals",
     "hpa": "mb mbar millibar millibars hectopascal hectopascals",
@@ -47,6 +48,8 @@ def canonical(units: str) -> str:
     text = re.sub(r"of water( equivalent)?|\b(deg|degrees?)\s+(?=[cfk])", "", text).replace(" per ", "/")
     text = text.replace("0 - 1", "1")
     text = re.sub(r"(?<=[a-z0-9])[.*](?=[a-z])", " ", text)
+    # Symbols run together, as in kgm-2s-1.
+    text = re.sub(r"(?<=kg)(?=m-?2|kg)|(?<=-[12])(?=[a-z])|(?<=m)(?=s-1|d-1|day-1)", " ", text)
     terms = []
     for position, part in enumerate(text.split("/")):
         for word in re.sub(r"^(0\.1)(?=[a-z毫])", r"\1 ", part.strip()).split():

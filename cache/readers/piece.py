@@ -74,6 +74,10 @@ class Piece:
     """For tables, true where the file has a cell. A listed NaN erases a cached value under `--replace`."""
 
 
+def _unwatched(fraction: float) -> None:
+    """Not a lambda, which could not be sent to a worker."""
+
+
 @dataclass
 class Request:
     """What the user said about the files, and the way back for what a reader has to say."""
@@ -95,7 +99,7 @@ class Request:
     skipped: set[str] = field(default_factory=set)
     """Variables in the files that meiyu does not keep."""
     notes: list[str] = field(default_factory=list)
-    advance: Callable[[float], None] = lambda fraction: None
+    advance: Callable[[float], None] = _unwatched
     """Takes the fraction of the current file that has been read. May raise `Cancelled`."""
 
 

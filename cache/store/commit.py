@@ -1,6 +1,7 @@
 """Changing what the store holds, so that a kill at any moment leaves the old state or the new."""
 
 import json
+import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,13 +17,17 @@ JOURNAL = ".journal.json"
 def commit(root: Path, manifest: Manifest, made: Mapping[Path, Entry], retired: Collection[Entry]) -> None:
     """Moves finished files in and retires others. The caller holds the data lock."""
     moving = {entry.path for entry in (*made.values(), *retired)}
+    held = {entry.path for entry in manifest.entries}
     write_text(root / JOURNAL, json.dumps(sorted(moving)))
     try:
         for file, entry in made.items():
-            with explaining_writes(root / entry.path):
-                flush(file)
-                (root / entry.path).parent.mkdir(parents=True, exist_ok=True)
-                file.replace(root / entry.path)
+            target = root / entry.path
+            with explaining_writes(target):
+                if entry.path not in held:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    # A copy where `data` is a link to another disk. The journal covers a half-made one.
+                    shutil.move(file, target)
+                    flush(target)
         Manifest([*(entry for entry in manifest.entries if entry.path not in moving), *made.values()]).save(
             root
         )

@@ -174,6 +174,7 @@ def recovered(root: Path, file: Path) -> Entry | None:
             for name in dataset.variables
             if name in VARIABLES
         }
+    held = {name: periods or list(layout.periods) for name, periods in held.items()}
     shelf = Shelf(
         own["role"], own["source"], Month.parse(own["start"]) if "start" in own else None, own.get("member")
     )

@@ -1,6 +1,8 @@
 """What `add` keeps, how it joins files, and that it is all or nothing."""
 
+import errno
 import gzip
+import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -40,6 +42,18 @@ def test_adding_again_changes_nothing(workspace, add, make, role, replace):
     before = contents(workspace.root)
     assert not add(make(), role=role, replace=replace).changed
     assert contents(workspace.root) == before
+
+
+def test_data_may_be_a_link_to_another_disk(tmp_path, workspace, add, monkeypatch):
+    def refuse(source, target):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    (tmp_path / "scratch").mkdir()
+    (workspace.root / "data").symlink_to(tmp_path / "scratch")
+    monkeypatch.setattr(os, "rename", refuse)
+    add(field())
+    assert value(workspace, "t2m", "2000-01") == 283
+    assert len(list(tmp_path.glob("scratch/*/*/*.nc"))) == 1
 
 
 def test_a_new_month_rewrites_nothing(workspace, add):

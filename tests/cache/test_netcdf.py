@@ -78,9 +78,10 @@ SAME_TEMPERATURE = {
     "CDO's absolute time": lambda: timed(
         field(), [20000116.5, 20000215.0, 20000316.5], units="day as %Y%m%d.%f"
     ),
-    "the evening before, as ERA5's rain": lambda: dated(
-        "1999-12-31 18:00", "2000-01-31 18:00", "2000-02-29 18:00"
+    "the evening before, as ERA5's rain": lambda: timed(
+        field(), [0, 31, 60], units="days since 1999-12-31 18:00", standard_name="forecast_reference_time"
     ),
+    "Beijing time": lambda: timed(field(), [0, 31, 60], units="days since 2000-01-01 00:00:00 +08:00"),
     "expver": with_expver,
     "backwards in time": lambda: field()[::-1],
     "north to south, east to west": lambda: field()[:, ::-1, ::-1],
@@ -288,10 +289,20 @@ REFUSED = {
     "a code for missing": (lambda: field("pr", "mm", base=-999), {}, "impossible.*--missing"),
     "a flux called mm": (lambda: field("pr", "mm", months=12, base=0) * 1e-5, {"units": None}, "looks wrong"),
     "bare metres of rain": (lambda: field("pr", "m", base=-3), {}, "m/day or --units m/month"),
+    "ERA5's hourly rain": (
+        lambda: field("tp", "m", base=-3, long_name="Total precipitation", GRIB_stepType="accum"),
+        {},
+        "m/day or --units m/month",
+    ),
     "six-hourly": (
         lambda: dated("2000-01-01 00:00", "2000-01-01 06:00", "2000-01-01 12:00"),
         {},
         "times a day",
+    ),
+    "local midnight in UTC": (
+        lambda: dated("1999-12-31 16:00", "2000-01-31 16:00", "2000-02-29 16:00"),
+        {},
+        "zone",
     ),
     "dekads": (lambda: dated("2000-01-01", "2000-01-11", "2000-01-21"), {}, "scattered days"),
     "one day": (lambda: dated("2000-01-05", "2000-01-06", "2000-01-07")[:1], {}, "single day"),

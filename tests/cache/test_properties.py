@@ -100,6 +100,9 @@ def test_any_spelling_of_a_rain_rate(depth, time, form):
         ("sd", "kg/m^2", 2, 0.002),
         ("swvl1", "m**3 m**-3", 0.3, 0.3),
         ("u850", "knots", 3600, 1852),
+        ("u850", "ms-1", 1, 1),
+        ("t2m", "Celsius_scale", 0, 273.15),
+        ("tp", "kgm-2s-1", 1, 86400),
         ("tp", "0.1mm", 25, 2.5),
     ],
 )

@@ -72,8 +72,10 @@ def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, daily
         return stated
     # ECMWF's monthly means of rain say "m", and are metres a day.
     own_name = variable.name == "tp" and attribute(variable, "long_name").lower() == "total precipitation"
-    summed = attribute(variable, "GRIB_stepType") == "accum" or "sum" in attribute(variable, "cell_methods")
-    return "m/day" if (own_name or is_ecmwf(dataset)) and not summed else stated
+    # Hourly rain, and its monthly means by hour of the day, have other step types.
+    of_days = attribute(variable, "GRIB_stepType") in ("", "avgad")
+    summed = "sum" in attribute(variable, "cell_methods")
+    return "m/day" if (own_name or is_ecmwf(dataset)) and of_days and not summed else stated
 
 
 def _names(variable: netCDF4.Variable) -> list[str]:

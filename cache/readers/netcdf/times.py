@@ -47,6 +47,8 @@ def stamps(variable: netCDF4.Variable, values: np.ndarray | None = None) -> list
             months = Month(int(match[1]), int(match[2])).serial + values.astype(float)
             found = [Stamp(int(month // 1), month % 1 * 30, 30) for month in (months + 1e-4).tolist()]
         elif " since " in units.lower():
+            # Months are those of the file's own time zone.
+            units = re.sub(r"(:\d+(\.\d*)?)\s*[+-][\d:]+$", r"\1", units)
             if units.startswith("nanoseconds"):
                 values, units = values // 1000, units.replace("nano", "micro")
             dates: Any = netCDF4.num2date(values, units, _CALENDARS.get(name, name))
@@ -129,9 +131,14 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
             f"Its times are {min(gaps)} months apart and have no bounds, so each was taken for the one month"
             " that it names. Seasonal or annual means need time bounds."
         )
-    # ERA5's monthly rain comes from forecasts, the first of which begins at 18:00 on the day before.
-    early = all(stamp.days - stamp.day == 0.25 for stamp in distinct)
-    return [Period(stamp.month + early) for stamp in found]
+    evenings = [stamp for stamp in distinct if 0.01 < stamp.days - stamp.day < 0.5]
+    # ERA5's monthly rain comes from forecasts, the first of which begins on the evening before.
+    if evenings and (evenings != distinct or attribute(time, "standard_name") != "forecast_reference_time"):
+        raise MeiyuError(
+            f"it is stamped late on {evenings[0]}, which may end that month or begin the next in another time"
+            " zone. Give it time bounds, or stamps on the first of each month."
+        )
+    return [Period(stamp.month + bool(evenings)) for stamp in found]
 
 
 def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
