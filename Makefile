@@ -3,9 +3,10 @@ JSON ?= benchmark.json
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Two workers of one thread each finish sooner than one worker of two.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+PYTEST_OPTIONS := --quiet --numprocesses 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_OPTIONS)
 
-.PHONY: demo install test test-slow lint bench
+.PHONY: demo install test test-slow test-lowest lint bench
 
 demo: install
 	$(BIN)/meiyu demo
@@ -17,6 +18,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-peers
 	$(PYTEST) -m slow
+
+test-lowest: .venv-lowest/installed
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest $(PYTEST_OPTIONS) -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -41,4 +45,11 @@ $(BIN)/pip:
 .venv/installed-peers: .venv/installed-dev $(wildcard benchmarks/requirements*.txt)
 	$(INSTALL) --requirement benchmarks/requirements.txt
 	$(INSTALL) --no-deps --requirement benchmarks/requirements-no-deps.txt
+	touch $@
+
+# Each dependency at the floor of its range. The constraints are made from pyproject.toml, so they cannot drift.
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	sed -n 's/^    "\([^">]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/constraints.txt --editable ".[dev]"
 	touch $@
