@@ -10,6 +10,7 @@ from typing import Literal
 
 from .atomic import explaining_writes, sha256, sweep, workspace_lock
 from .errors import MeiyuError
+from .extras import install_command
 from .issued import IssuedStore
 from .locate import SETTINGS_FILE
 from .models import ModelStore
@@ -62,9 +63,7 @@ def _installation() -> Iterator[Finding]:
         if version := _version(package):
             yield Finding("ok", f"extra {extra}", f"{package} {version}")
         else:
-            yield Finding(
-                "warning", f"extra {extra}", f"Needed only for {purpose}.", f"pip install 'meiyu[{extra}]'"
-            )
+            yield Finding("warning", f"extra {extra}", f"Needed only for {purpose}.", install_command(extra))
 
 
 def _workspace(root: Path, progress: Progress) -> Iterator[Finding]:

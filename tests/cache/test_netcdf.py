@@ -276,6 +276,15 @@ def test_old_hindcasts_take_a_start_each_year(add):
     assert value(workspace, "t2m", "2001-06", "forecast", start=Month(2001, 5)) == 284
 
 
+def by_cdo(end):
+    summer = bounded(field(first="2000-07", months=1), ["2000-06"], [end])
+    return summer.assign_attrs(history="cdo seasmean -selseas,JJA in.nc out.nc")
+
+
+def test_a_season_from_cdo_with_true_bounds(add):
+    assert [str(period) for period in add(by_cdo("2000-09")).holdings()[0].periods] == ["2000-06 to 2000-08"]
+
+
 def curved():
     array = with_curved_names()
     return array.assign_coords(nav_lat=array["nav_lat"] + array["nav_lon"] / 100)
@@ -304,6 +313,8 @@ REFUSED = {
         {},
         "zone",
     ),
+    "seasons without bounds": (lambda: dated("2000-03", "2000-06", "2000-09"), {}, "no time bounds"),
+    "CDO's bounds from stamps": (lambda: by_cdo("2000-08"), {}, "a month short"),
     "dekads": (lambda: dated("2000-01-01", "2000-01-11", "2000-01-21"), {}, "scattered days"),
     "one day": (lambda: dated("2000-01-05", "2000-01-06", "2000-01-07")[:1], {}, "single day"),
     "half months": (lambda: bounded(field(months=1), ["2000-01-01"], ["2000-01-16"]), {}, "whole months"),

@@ -15,6 +15,7 @@ from ...seasonal import Period
 from .axes import attribute, numbers
 
 _CALENDARS = {"360": "360_day", "365": "noleap", "no_leap": "noleap", "": "standard"}
+_CDO_MEANS = re.compile(r"\b(seas|year|yearmon|timsel|tim|run)(mean|avg|sum)\b")
 MONTHLY_MEANS = "Get monthly means, or make them with `cdo monmean`."
 
 
@@ -117,7 +118,9 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
     """The period of each position on a time axis, or the days themselves if it is daily."""
     found = stamps(time)
     if bounds := _bounds(dataset, time, found):
-        return _bounded(bounds)
+        spans = _bounded(bounds)
+        _check_cdo_means(dataset, [span for span in spans if isinstance(span, Period)])
+        return spans
     distinct = sorted(set(found))
     if len(distinct) == 1 and (2 <= found[0].day < 13 or 17 <= found[0].day < found[0].days - 2):
         raise MeiyuError(f"it holds the single day {found[0]}, not a month. {MONTHLY_MEANS}")
@@ -126,6 +129,12 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
     if not (once_a_month or all(stamp.day in (0, 0.25) for stamp in distinct)):
         return _daily(found)
     gaps = {later.month - stamp.month for stamp, later in pairwise(distinct)} - {0}
+    averaged = _CDO_MEANS.search(attribute(dataset, "history"))
+    if gaps == {3} or (averaged and 1 not in gaps):
+        raise MeiyuError(
+            "it looks like seasonal or annual values, but has no time bounds to say which months they cover."
+            " Add the monthly data, or give it bounds."
+        )
     if gaps and min(gaps) > 1:
         notes.append(
             f"Its times are {min(gaps)} months apart and have no bounds, so each was taken for the one month"
@@ -139,6 +148,20 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
             " zone. Give it time bounds, or stamps on the first of each month."
         )
     return [Period(stamp.month + bool(evenings)) for stamp in found]
+
+
+def _check_cdo_means(dataset: netCDF4.Dataset, spans: list[Period]) -> None:
+    """From data that have no bounds, CDO bounds a mean by its first and last stamps: a month short."""
+    history = attribute(dataset, "history")
+    averaged = _CDO_MEANS.search(history)
+    if not averaged or "settbounds" in history or all(span.length == 1 for span in spans[:-1] or spans):
+        return
+    seamless = len(spans) > 1 and all(one.first + one.length == after.first for one, after in pairwise(spans))
+    if not seamless and not (averaged[1] == "seas" and max(span.length for span in spans) == 3):
+        raise MeiyuError(
+            f"it was made by `cdo {averaged[0]}`, whose time bounds can be a month short. Add the monthly"
+            " data, or put `-settbounds,month` before the averaging."
+        )
 
 
 def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
