@@ -21,7 +21,11 @@ class NetworkSettings(BaseModel):
 class TrainingSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    epochs: int = Field(default=30, ge=1, description="Passes over the samples, at most.")
+    epochs: int = Field(
+        default=0,
+        ge=0,
+        description="Passes over the samples. 0 picks from 30, for few samples, to 2 for many.",
+    )
     batch: int = Field(default=64, ge=2, description="Samples in a step.")
     learning_rate: float = Field(
         default=1e-3, gt=0, description="The peak at width 256; narrower networks get more."

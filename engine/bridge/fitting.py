@@ -77,7 +77,7 @@ class Fitting:
             samples = (stream.count, stream.pools, validation, np.ones(shape.predictors, np.float32))
         settings, checkpoint = record.workspace.settings.training, f"{fold.name}-checkpoint"
         weights, epochs = Pretraining(shape, eofs, settings, (self.seed, _number(fold)), *samples).run(
-            int(given.get("epochs", settings.epochs)),
+            int(given["epochs"]) if given else None,
             self.draft.get(checkpoint)[0] if self.draft.has(checkpoint) else None,
             lambda state: self.draft.put(checkpoint, state),
             stage(0.3, 0.97),

@@ -37,7 +37,7 @@ class Pretraining:
 
     def run(
         self,
-        epochs: int,
+        stop_at: int | None,
         saved: Arrays | None,
         save: Callable[[Arrays], None],
         advance: Callable[[float], None],
@@ -49,7 +49,8 @@ class Pretraining:
         torch.manual_seed(int(np.random.default_rng(self.seed).integers(2**31)))
         size = self.settings.batch
         steps = max(self.count, SHORTEST_EPOCH) // size + 1
-        schedule = self.settings.learning_rate, steps * self.settings.epochs
+        planned = self.settings.epochs or _usual_epochs(self.count)
+        epochs, schedule = min(stop_at or planned, planned), (self.settings.learning_rate, steps * planned)
         optimiser = Optimiser(Network(self.shape), *schedule, samples=self.count)
         best, lowest, best_epoch, saved_at = optimiser.weights(), np.inf, 0, time.monotonic()
         if saved is not None:
@@ -88,6 +89,11 @@ class Pretraining:
                 for rows in np.resize(order, (-(-len(order) // size), size)):
                     samples = pool.only(rows)
                     yield self._batch(_mixed(samples, generator) if self.count < MIXED_BELOW else samples)
+
+
+def _usual_epochs(count: int) -> int:
+    """A larger archive needs more steps, but fewer passes."""
+    return max(round(30 * min(SHORTEST_EPOCH / count, 1) ** 0.6), 2)
 
 
 def _mixed(samples: Samples, generator: np.random.Generator) -> Samples:

@@ -15,8 +15,8 @@ from .scores import mean, ratio
 
 TERCILE = float(ndtri(2 / 3))
 LARGEST_CORRELATION = 0.98
-# How far a region's correlation is expected to lie from that of its points.
-REGION_SPREAD = 0.25
+# A correlation within this many standard errors of zero is taken for luck.
+LUCK = 1.5
 
 
 def normal_scores(obs: np.ndarray) -> np.ndarray:
@@ -42,14 +42,18 @@ class Calibration:
         pooled = np.nan_to_num(mean(r))
         by_year = mean(products, 1)
         pooled_doubt = np.nan_to_num(ratio(mean((by_year - pooled) ** 2), np.isfinite(by_year).sum()))
-        spread = max(float(np.nan_to_num(mean((r - pooled) ** 2) - mean(noise))), 0.0) + 0.05**2
+        spread = max(float(np.nan_to_num(mean((r - pooled) ** 2) - 1.25 * mean(noise))), 0.0) + 0.05**2
+        pooled = pooled * np.maximum(1 - np.nan_to_num(ratio(LUCK**2 * pooled_doubt, pooled**2)), 0)
         return cls(size, *_shrunk(r, noise, pooled, spread, pooled_doubt), len(fcst))
 
     @classmethod
     def of_regions(cls, fcst: np.ndarray, obs: np.ndarray, expected: np.ndarray) -> Self:
         """From regional means on (year, region), drawn towards their points' mean correlation."""
         size, r, noise, _ = _record(fcst, obs)
-        return cls(size, *_shrunk(r, noise, np.nan_to_num(expected), REGION_SPREAD**2, 0.0), len(fcst))
+        expected = np.nan_to_num(expected)
+        # Averaging can raise a correlation well above the points' own, but not raise one out of nothing.
+        spread = np.minimum(0.07 + 0.6 * expected, 0.3) ** 2
+        return cls(size, *_shrunk(r, noise, expected, spread, 0.0), len(fcst))
 
     def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
         """The chance of rain under that normal score."""
@@ -68,7 +72,11 @@ class Calibration:
 
 
 def _shrunk(
-    r: np.ndarray, noise: np.ndarray, prior: np.ndarray, spread: float, prior_doubt: np.ndarray | float
+    r: np.ndarray,
+    noise: np.ndarray,
+    prior: np.ndarray,
+    spread: np.ndarray | float,
+    prior_doubt: np.ndarray | float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posterior mean and variance of a correlation."""
     trust = np.nan_to_num(spread / (spread + noise))

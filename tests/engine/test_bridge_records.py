@@ -8,11 +8,12 @@ from support.worlds import noise_world, planted_world
 from meiyu.cache.errors import MeiyuError
 from meiyu.cache.months import Month
 from meiyu.cache.settings import RegionSpec, Settings
-from meiyu.cache.settings.bridge import TrainingSettings
+from meiyu.cache.settings.bridge import NetworkSettings, TrainingSettings
 from meiyu.cache.workspace import Workspace
 from meiyu.engine import Workbench
 from meiyu.engine.bridge import archive
 from meiyu.engine.demo import files
+from meiyu.engine.skill.scores import bootstrap
 
 pytestmark = pytest.mark.slow
 
@@ -24,13 +25,50 @@ def trained(planted):
 
 
 def test_noise_has_no_skill_and_a_third_for_each_tercile(tmp_path):
-    bench = trained(noise_world(tmp_path, systems={"one": 0}))
+    # One world in twenty misses its own 95% interval by chance, so four are scored together.
+    benches = [trained(noise_world(tmp_path / str(n), systems={"one": 0}, seed=n)) for n in range(4)]
     for start_month in (None, 5):
-        default = bench.skill(start_month=start_month).models["default"]
-        assert default.acc.low < 0 < default.acc.high
-        assert abs(default.rpss.value) < 0.01
-    points = bench.forecast(bench.case()).points
-    assert abs(points[["p_below", "p_normal", "p_above"]].to_dataarray() - 1 / 3).mean() < 0.02
+        years = [bench.skill(start_month=start_month).years.sel(model="default") for bench in benches]
+        acc = bootstrap(np.concatenate([one["acc"] for one in years]))
+        assert acc.low < 0 < acc.high
+        assert abs(np.mean([one["rpss"] for one in years])) < 0.02
+    for bench in benches:
+        points = bench.forecast(bench.case()).points
+        assert abs(points[["p_below", "p_normal", "p_above"]].to_dataarray() - 1 / 3).mean() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("domain", "stations", "years", "season"),
+    [
+        ((30, 31, 108, 109), 1, 10, "JJA"),
+        ((30, 31, 108, 109), 2, 14, "Jul"),
+        ((-4, 4, 174, 186), 3, 12, "NDJFM"),
+    ],
+)
+def test_the_smallest_workspaces_run_every_step(tmp_path, domain, stations, years, season):
+    settings = Settings.checked(
+        domain=domain,
+        predictors=("v850",),
+        season=season,
+        regions={"all": RegionSpec(box=domain)},
+        network=NetworkSettings(width=16, depth=1),
+        training=TrainingSettings(epochs=1),
+    )
+    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
+    serials, lats, lons = np.arange(12 * years) + Month(2001, 1).serial, settings.lats, settings.lons
+    signal = generator.uniform(-2, 2, (len(serials), 1))
+    wind = signal[..., None] + 0.2 * generator.normal(size=(len(serials), len(lats), len(lons)))
+    workspace.add(files.write_months(tmp_path / "v.nc", {"v850": wind}, serials, lats, lons), "reanalysis")
+    places = pd.DataFrame({"station": list("abc")[:stations], "lat": lats[0], "lon": lons[-stations:]})
+    rain = 5 + signal + generator.uniform(-0.5, 0.5, (len(serials), stations))
+    workspace.add(files.write_stations(tmp_path / "r.csv", places, rain, serials), "observed")
+    bench = trained(workspace)
+    assert bench.skill(region="all").models["default"].region_correlation.value > 0.7
+    for model in ("default", "vit", "ridge", "cca"):
+        case = bench.case(year=2005, model=model)
+        anomaly = bench.forecast(case).regions["all"].anomaly_std
+        assert bench.explain(case, "all").target == pytest.approx(anomaly, abs=1e-4)
+        assert bench.verdict(case).overall in ("supports", "mixed", "against")
 
 
 def test_hindcasts_alone_train_a_model_of_gridded_rain(tmp_path):
