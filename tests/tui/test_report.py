@@ -109,7 +109,7 @@ def test_a_threshold_and_an_issued_version_reach_the_report(small_demo, tmp_path
 
 
 def test_a_part_that_cannot_be_made_says_why_and_the_rest_goes_on(bench, cases, tmp_path, monkeypatch):
-    def refuse(*arguments):
+    def refuse(*arguments, **options):
         raise MeiyuError("The reason.")
 
     for name in ("composite", "explain", "skill", "skills"):
