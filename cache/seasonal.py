@@ -46,7 +46,9 @@ def season_rows(periods: Iterable[Period], season: Season) -> dict[int, list[int
     return years
 
 
-def combine(values: np.ndarray, periods: Sequence[Period], variable: object) -> np.ndarray:
+def combine(
+    values: Sequence[np.ndarray] | np.ndarray, periods: Sequence[Period], variable: object
+) -> np.ndarray:
     """Along the first axis: the total of rain, and of all else the mean weighted by days."""
     weights = np.ones(len(periods))
     if variable != "tp":
@@ -56,6 +58,18 @@ def combine(values: np.ndarray, periods: Sequence[Period], variable: object) -> 
     for layer, weight in zip(values[1:], weights[1:], strict=True):
         total += layer * weight
     return total
+
+
+def season_value(
+    values: np.ndarray, periods: Sequence[Period], rows: list[int], variable: object
+) -> np.ndarray:
+    """One season of values on (time, ...), from its `season_rows`."""
+    value = combine([values[row] for row in rows], [periods[row] for row in rows], variable)
+    # Months and whole seasons can be cached side by side, each for other places or members.
+    whole = Period(periods[rows[0]].first, len(rows))
+    if len(rows) > 1 and whole in periods:
+        return np.where(np.isnan(value), values[periods.index(whole)], value)
+    return value
 
 
 def by_season(array: xr.DataArray, season: Season) -> xr.DataArray:
@@ -69,12 +83,8 @@ def by_season(array: xr.DataArray, season: Season) -> xr.DataArray:
     axis = array.dims.index("time")
     values = np.moveaxis(array.values, axis, 0)
     result = np.empty((len(years), *values.shape[1:]), np.result_type(values.dtype, np.float32))
-    stored = {period.first: row for row, period in enumerate(periods) if period.length == season.length}
     for position, rows in enumerate(years.values()):
-        value = combine(values[rows], [periods[row] for row in rows], array.name)
-        # Months and whole seasons can be cached side by side, each for other places or members.
-        whole = stored.get(periods[rows[0]].first) if len(rows) > 1 else None
-        result[position] = value if whole is None else np.where(np.isnan(value), values[whole], value)
+        result[position] = season_value(values, periods, rows, array.name)
     coords = {name: coord.variable for name, coord in array.coords.items() if "time" not in coord.dims}
     dims = ["year" if dim == "time" else dim for dim in array.dims]
     year = np.array(list(years), np.int64)

@@ -1,23 +1,14 @@
-"""How many threads to use, on which device, at which precision."""
+"""On which device torch runs, and at which precision."""
 
 import ctypes
-import os
 import platform
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..cache.threads import threads
+
 if TYPE_CHECKING:
     import torch
-
-# What Slurm, PBS, Grid Engine and LSF set to a job's share of the node, and the user's own limit.
-THREAD_LIMITS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
-
-
-def threads() -> int:
-    """The cores that this process may use: its affinity, cut to what the scheduler allocated."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limits = (os.environ.get(name, "") for name in THREAD_LIMITS)
-    return min([cores, *(int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0)])
 
 
 @cache

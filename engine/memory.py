@@ -5,14 +5,15 @@ from __future__ import annotations
 import inspect
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import wraps
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ..cache.errors import Cancelled, MeiyuError
 from ..cache.progress import Progress, quiet
+from ..cache.workers import spread
 from ..cache.workspace import Workspace
 from .results.base import Result
 from .snapshot import Snapshot
@@ -76,6 +77,23 @@ class Memory:
         bridge.progress = progress
         return bridge
 
+    def cluster(self, where: str, progress: Progress = quiet) -> AbstractContextManager[None]:
+        """Within the block this thread's imports, folds, cases and monsoon hindcasts run on a Dask cluster.
+
+        `where` is slurm, pbs, a scheduler's address or its scheduler file.
+        """
+        from .cluster import cluster
+
+        return cluster(self.workspace, where, progress)
+
+    def each(self, calls: Sequence[tuple], progress: Progress = quiet) -> list[Any]:
+        """`attempt` for each (method's name, *arguments); side by side where a cluster is in use."""
+        with self.pinned() as snapshot:
+            return list(spread(partial(_call, self, snapshot.state), calls, lambda _, step: progress(step)))
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.root,)
+
     @staticmethod
     def attempt(call: Callable[..., T], *arguments: Any) -> T | MeiyuError:
         """The call's result, or the refusal that it raised. A cancellation still stops the caller."""
@@ -85,6 +103,14 @@ class Memory:
             raise
         except MeiyuError as error:
             return error
+
+
+def _call(memory: Memory, state: str, call: tuple, progress: Progress) -> Any:
+    name, *arguments = call
+    with memory.pinned() as snapshot:
+        if snapshot.state != state:
+            raise MeiyuError("Another process has changed the workspace meanwhile. Run it again.")
+        return memory.attempt(partial(getattr(memory, name), progress=progress), *arguments)
 
 
 def pinned(method: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P], T]:

@@ -46,7 +46,7 @@ class Snapshot:
         """The saved answer to the question, or else a new one, which is then saved."""
         from .saved import dump, load
 
-        key = _digest(json.dumps([self._state, question], default=repr).encode())
+        key = _digest(json.dumps([self.state, question], default=repr).encode())
         if saved := self.workspace.results.get(key):
             return cast(R, load(*saved))
         result = compute()
@@ -60,7 +60,8 @@ class Snapshot:
         return self.workspace.models.current()
 
     @cached_property
-    def _state(self) -> str:
+    def state(self) -> str:
+        """A hash of everything that a result depends on."""
         workspace, model = self.workspace, self._model
         shapes = [_digest(file.read_bytes()) if file.is_file() else None for file in self._shape_files()]
         parts = [

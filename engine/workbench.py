@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ..cache.errors import MeiyuError, UsageError
 from ..cache.months import Month, Season
 from ..cache.progress import Progress, Step, quiet
+from ..cache.workers import mapped
 from . import cases
 from .cases import Names
 from .memory import Memory, pinned, remembered
@@ -102,7 +103,10 @@ class Workbench(Memory):
     ) -> Comparison:
         from .bridge.compare import compare
 
-        return compare([self.forecast(case, threshold, progress) for case in cases])
+        forecasts = self.each([("forecast", case, threshold) for case in cases], progress)
+        for refused in (one for one in forecasts if isinstance(one, MeiyuError)):
+            raise refused
+        return compare(forecasts)
 
     @pinned
     def observed(self, season: str) -> xr.Dataset:
@@ -265,7 +269,7 @@ class Workbench(Memory):
     def _monsoon(self, question: Question, progress: Progress) -> Monsoon:
         from .monsoon.run import monsoon
 
-        return monsoon(self.workspace, question, progress)
+        return monsoon(self.workspace, question, progress, mapped)
 
     @remembered
     def _skill(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import tempfile
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..atomic import explaining_writes, scratch
 from ..errors import MeiyuError, UsageError
@@ -17,11 +17,13 @@ from ..readers.piece import ROLES, Request, Stations
 from ..store import places
 from ..store.commit import commit, settle
 from ..store.datafile import Shelf, layout_of, opened
+from ..store.manifest import Entry
 from ..variables import lookup
+from ..workers import batches, overall, spread
 from .added import Added, AddedItem, State
 from .convert import Converter
 from .merge import Merger, strongest
-from .spool import Spool
+from .spool import Part, Spool
 from .stage import READING, Staged, Stager
 
 if TYPE_CHECKING:
@@ -71,27 +73,52 @@ def add(
     with workspace.lock("data", progress), explaining_writes(root):
         workspace.refresh()
         settle(root)
-        with scratch(root) as folder, tempfile.TemporaryFile(dir=folder) as waiting:
-            spool = Spool(waiting)
-            known = cache(lambda: _known_stations(workspace, request.source or "stations"))
-            stager = Stager(request, Converter(workspace.settings, request, whole, replace, known), spool)
+        with scratch(root) as folder:
+            stager = Stager(request, partial(_converter, workspace, whole, replace))
             stager.read(inputs, member, folder, progress)
             _refuse_splices(workspace, stager)
-
-            states: dict[Shelf, dict[str, State]] = {}
-
-            def tick() -> None:
-                progress(Step("Storing", READING + (1 - READING) * len(states) / len(stager.staged), 1))
-
-            merger = Merger(root, workspace.manifest, folder, spool, replace, tick)
-            for shelf, variables in stager.staged.items():
-                states[shelf] = merger.merge(shelf, variables)
-            if merger.made:
-                commit(root, workspace.manifest, merger.made, merger.retired)
+            states, made, retired = dict[Shelf, dict[str, State]](), dict[Path, Entry](), list[Entry]()
+            parts, work = batches(list(stager.staged.items())), partial(_merge, workspace, folder, replace)
+            for found in spread(work, parts, overall(progress, len(parts), READING, 1)):
+                states |= found.states
+                made |= found.made
+                retired += found.retired
+            if made:
+                commit(root, workspace.manifest, made, retired)
         workspace.refresh()
     items = _items(stager.staged, states)
     notes = [*request.notes, *_choices_needed(workspace, request.role, items)]
     return Added(request.role, items, sorted(request.skipped), list(dict.fromkeys(notes)))
+
+
+def _converter(workspace: Workspace, whole: bool, replace: bool, request: Request) -> Converter:
+    known = cache(lambda: _known_stations(workspace, request.source or "stations"))
+    return Converter(workspace.settings, request, whole, replace, known)
+
+
+class _Merged(NamedTuple):
+    states: dict[Shelf, dict[str, State]]
+    made: dict[Path, Entry]
+    retired: list[Entry]
+
+
+def _merge(
+    workspace: Workspace,
+    folder: Path,
+    replace: bool,
+    shelves: Sequence[tuple[Shelf, dict[str, list[Part]]]],
+    progress: Progress,
+) -> _Merged:
+    states, spool = dict[Shelf, dict[str, State]](), Spool(folder)
+
+    def tick() -> None:
+        progress(Step("Storing", len(states), len(shelves)))
+
+    merger = Merger(workspace.root, workspace.manifest, spool.folder, spool, replace, tick)
+    for shelf, variables in shelves:
+        states[shelf] = merger.merge(shelf, variables)
+    tick()
+    return _Merged(states, merger.made, merger.retired)
 
 
 def _known_stations(workspace: Workspace, source: str) -> Stations | None:

@@ -1,7 +1,12 @@
 """The first half of an import: every file is read and converted before anything is stored."""
 
+import platform
 from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import MeiyuError
 from ..progress import Progress, Step
@@ -9,6 +14,7 @@ from ..readers import files
 from ..readers.piece import Grid, Piece, Request
 from ..store.datafile import Layout, Shelf
 from ..variables import VARIABLES
+from ..workers import batches, overall, spread
 from .convert import Converter
 from .spool import Part, Spool
 
@@ -17,37 +23,86 @@ Staged = dict[Shelf, dict[str, list[Part]]]
 READING = 0.7
 
 
+class Found(NamedTuple):
+    """What one batch of files held."""
+
+    staged: Staged
+    unnamed: set[str]
+    named: dict[str, str]
+    skipped: set[str]
+    notes: list[str]
+
+
 class Stager:
     """Reads files into the spool, and sorts their values by shelf and variable."""
 
-    def __init__(self, request: Request, convert: Converter, spool: Spool) -> None:
-        self.request, self._convert, self._spool = request, convert, spool
+    def __init__(self, request: Request, converter: Callable[[Request], Converter]) -> None:
+        self.request, self._converter = request, converter
         self.staged: Staged = {}
         self.unnamed: set[str] = set()
         """Sources that took files only because neither the file nor the user named one."""
         self._named: dict[str, str] = {}
 
-    def read(self, inputs: list[Path], member: str | None, folder: Path, progress: Progress) -> None:
-        sizes = [path.stat().st_size for path in inputs]
-        stems, done = Counter(path.stem for path in inputs), 0
+    def read(self, inputs: list[Path], member: str | None, scratch: Path, progress: Progress) -> None:
+        parts, stems = batches(inputs), Counter(path.stem for path in inputs)
+        work = partial(self._read_batch, stems, member, scratch)
+        for found in spread(work, parts, overall(progress, len(parts), 0, READING)):
+            self._absorb(found)
+        if not self.staged:
+            raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: {self._why_nothing()}")
+
+    def _absorb(self, other: Found) -> None:
+        for system, origin in other.named.items():
+            with files.naming(origin):
+                self._claim(system, origin)
+        for shelf, variables in other.staged.items():
+            for name, parts in variables.items():
+                self.staged.setdefault(shelf, {}).setdefault(name, []).extend(parts)
+        self.unnamed |= other.unnamed
+        self.request.skipped |= other.skipped
+        self.request.notes += other.notes
+
+    def _read_batch(
+        self,
+        stems: Counter[str],
+        member: str | None,
+        scratch: Path,
+        inputs: Sequence[Path],
+        progress: Progress,
+    ) -> Found:
+        own = Stager(replace(self.request, skipped=set(), notes=[]), self._converter)
+        own._read_files(inputs, stems, member, Spool(scratch), progress)
+        return Found(own.staged, own.unnamed, own._named, own.request.skipped, own.request.notes)
+
+    def _read_files(
+        self,
+        inputs: Sequence[Path],
+        stems: Counter[str],
+        member: str | None,
+        spool: Spool,
+        progress: Progress,
+    ) -> None:
+        if unseen := [path for path in inputs if not path.exists()]:
+            raise MeiyuError(
+                f"{unseen[0]}: it cannot be seen from {platform.node()}. Copy it to a shared disk."
+            )
+        sizes, done = [path.stat().st_size for path in inputs], 0
+        total, convert = max(sum(sizes), 1), self._converter(self.request)
         for path, size in zip(inputs, sizes, strict=True):
 
             def advance(fraction: float, path: Path = path, done: int = done, size: int = size) -> None:
-                progress(
-                    Step(f"Reading {path.name}", READING * (done + size * fraction) / max(sum(sizes), 1), 1)
-                )
+                progress(Step(f"Reading {path.name}", done + size * fraction, total))
 
             self.request.advance = advance
             advance(0)
-            for name, file in files.unpacked(path, self.request, folder):
+            for name, file in files.unpacked(path, self.request, spool.folder):
                 run = f"{path.parent.name}-{path.stem}" if stems[path.stem] > 1 else Path(name).stem
                 with files.naming(name):
                     for piece in files.read(file, self.request):
-                        self._stage(piece, name, member or piece.run or run)
-                    self._convert.finish_file()
+                        self._stage(piece, name, member or piece.run or run, convert, spool)
+                    convert.finish_file()
             done += size
-        if not self.staged:
-            raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: {self._why_nothing()}")
+        progress(Step(f"Reading {inputs[-1].name}", 1, 1))
 
     def _why_nothing(self) -> str:
         request = self.request
@@ -60,14 +115,14 @@ class Stager:
         )
         return f"found no values of {wanted}.{found} {' '.join(request.notes[:2]) or advice}"
 
-    def _stage(self, piece: Piece, origin: str, run: str) -> None:
+    def _stage(self, piece: Piece, origin: str, run: str, convert: Converter, spool: Spool) -> None:
         role = self.request.role
         if self.request.variable not in (None, piece.variable) or (
             role == "observed" and piece.variable != "tp" and piece.place is not None
         ):
             self.request.skipped.add(piece.variable)
             return
-        converted = self._convert(piece)
+        converted = convert(piece)
         if converted is None:
             return
         layout, values, start, native = converted
@@ -86,17 +141,20 @@ class Stager:
                 for column, name in enumerate(names)
             ]
         for shelf, axes, block in runs:
-            part = self._spool.put(axes, block, origin, native)
+            part = spool.put(axes, block, origin, native)
             self.staged.setdefault(shelf, {}).setdefault(piece.variable, []).append(part)
+
+    def _claim(self, system: str, origin: str) -> None:
+        self._named[system] = origin
+        if len(self._named) > 1 and self.request.role == "forecast":
+            raise MeiyuError(
+                f"the systems {' and '.join(self._named)} cannot be one source. Leave out --source."
+            )
 
     def _source(self, piece: Piece, origin: str) -> str:
         given, role = self.request.source, self.request.role
         if given and piece.source:
-            self._named[piece.source] = origin
-            if len(self._named) > 1 and role == "forecast":
-                raise MeiyuError(
-                    f"the systems {' and '.join(self._named)} cannot be one source. Leave out --source."
-                )
+            self._claim(piece.source, origin)
         if given or piece.source:
             return given or str(piece.source)
         default = role if role != "observed" else "gridded" if isinstance(piece.place, Grid) else "stations"

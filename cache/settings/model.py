@@ -19,6 +19,7 @@ from ..months import Season
 from ..readers.piece import ROLES
 from ..variables import VARIABLES, lookup
 from .bridge import NetworkSettings, TrainingSettings
+from .cluster import ClusterSettings
 from .monsoon import MonsoonSettings
 
 Box = tuple[float, float, float, float]
@@ -107,6 +108,7 @@ class Settings(BaseModel):
     network: NetworkSettings = Field(default=NetworkSettings(), description="The bridging model's size.")
     training: TrainingSettings = Field(default=TrainingSettings(), description="How it is trained.")
     monsoon: MonsoonSettings = Field(default=MonsoonSettings(), description="The monsoon ensemble.")
+    cluster: ClusterSettings = Field(default=ClusterSettings(), description="For --cluster slurm or pbs.")
 
     @classmethod
     def checked(cls, **values: Any) -> Self:

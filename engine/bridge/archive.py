@@ -1,53 +1,32 @@
-"""Pretraining samples, streamed from the cache: each member of each forecast and simulation is one."""
+"""The archive of dynamical models' runs, streamed from the cache in pools of standardised samples."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 
-from ...cache.grids import to_grid
-from ...cache.months import Month, Season
+from ...cache.grids import pick
+from ...cache.models import Draft
+from ...cache.months import Season
 from ...cache.progress import Progress, Step
+from ...cache.workers import overall, spread
 from ...cache.workspace import Workspace
-from .ensembles import read_start, seasons_of
-from .folds import Fold, Periods
+from .fitted import Arrays
+from .folds import Fold
 from .layout import Layout
-from .scaling import FEWEST_YEARS, floored, standardise, varying
+from .runs import Run, Samples, read_run
+from .scaling import standardise
+from .survey import climate_of, survey
+
+__all__ = ["Archive", "Samples", "Stream"]
 
 # Samples are shuffled within a pool of this many bytes. An archive that fits in one is read only once.
 POOL_BYTES = 350_000_000
-
-
-class Run(NamedTuple):
-    """One file's worth of samples: a forecast's start, or a simulation's member."""
-
-    source: str
-    start: Month | None = None
-    member: str | None = None
-
-    @property
-    def group(self) -> tuple[str, int]:
-        """Runs of one group share a climatology."""
-        return self.source, self.start.month if self.start else 0
-
-
-class Samples(NamedTuple):
-    first: np.ndarray
-    """Each sample's first month, as `Month.serial`."""
-    fields: np.ndarray
-    rain: np.ndarray
-
-    def only(self, rows: np.ndarray | slice) -> "Samples":
-        return Samples(*(column[rows] for column in self))
-
-    @staticmethod
-    def join(parts: Sequence["Samples"]) -> "Samples":
-        return Samples(*map(np.concatenate, zip(*parts, strict=True)))
+# The paper's archive has 324 climatologies, which would take 0.8 GB a fold. The rest wait in the draft.
+CLIMATES_IN_MEMORY = 16
 
 
 @dataclass
@@ -56,6 +35,7 @@ class Archive:
     layout: Layout
     predictors: list[str]
     seasons: list[Season]
+    draft: Draft
 
     def __post_init__(self) -> None:
         workspace, needed = self.workspace, {*self.predictors, "tp"}
@@ -76,21 +56,13 @@ class Archive:
                         Run(source, start) for start in starts if months.count(start.month) >= fewest
                     ]
         self.runs.sort(key=lambda run: run.group)
+        self.groups = [list(runs) for _, runs in groupby(self.runs, key=lambda run: run.group)]
 
     def read(self, run: Run) -> Samples:
         """The run's whole samples, in physical units."""
         if run in self._kept:
             return self._kept[run]
-        layout = self.layout
-        empty = np.zeros((0, len(layout.point_lats)), np.float32)
-        parts = [Samples(np.zeros(0, int), np.zeros((0, *layout.covered.shape), np.float32), empty)]
-        for season, years, fields, mm in seasons_of(self._open(run), layout, self.predictors, self.seasons):
-            first = np.repeat(Periods.of(season, years).first, fields.shape[1])
-            part = Samples(first, *(array.reshape(-1, *array.shape[2:]) for array in (fields, mm)))
-            np.copyto(part.fields, 0, where=~layout.covered)
-            is_whole = np.isfinite(part.fields.sum(axis=(1, 2, 3))) & np.isfinite(part.rain).any(1)
-            parts.append(part if is_whole.all() else part.only(is_whole))
-        samples = Samples.join(parts)
+        samples = read_run(self.workspace, run, self.layout, self.predictors, self.seasons)
         self._room -= samples.fields.nbytes + samples.rain.nbytes
         if self._room > 0:
             self._kept[run] = samples
@@ -98,14 +70,32 @@ class Archive:
             self._kept.clear()
         return samples
 
-    def _open(self, run: Run) -> xr.Dataset:
-        if run.start is not None:
-            return read_start(self.workspace, run.source, run.start, self.predictors)
-        lats, lons = self.layout.lats, self.layout.lons
-        box = (lats[0], lats[-1], lons[0], lons[-1])
-        read = partial(self.workspace.read, "simulation", source=run.source, member=run.member, box=box)
-        arrays = [to_grid(read(name), lats, lons) for name in dict.fromkeys([*self.predictors, "tp"])]
-        return xr.merge(arrays, join="inner", compat="override").expand_dims("member")
+    def survey(self, folds: Sequence[Fold], progress: Progress) -> None:
+        """Puts in the draft what those folds' streams need to know beforehand."""
+        groups = range(len(self.groups))
+        list(spread(partial(self._survey, folds), groups, overall(progress, len(groups))))
+
+    def _survey(self, folds: Sequence[Fold], group: int, progress: Progress) -> None:
+        def read(runs: list[Run]) -> Iterator[Samples]:
+            for done, run in enumerate(runs):
+                progress(Step("Reading the archive", done, len(runs)))
+                yield self.read(run)
+
+        if lacking := [fold for fold in folds if not self.draft.has(_part(fold, group))]:
+            for fold, arrays in zip(lacking, survey(read(self.groups[group]), lacking), strict=True):
+                self.draft.put(_part(fold, group), arrays)
+        progress(Step("Reading the archive", 1, 1))
+
+    def surveyed(self, fold: Fold, group: int) -> Arrays:
+        return self.draft.get(_part(fold, group))[0]
+
+    def drop_survey(self, fold: Fold) -> None:
+        for group in range(len(self.groups)):
+            self.draft.drop(_part(fold, group))
+
+
+def _part(fold: Fold, group: int) -> str:
+    return f"{fold.name}-survey{group}"
 
 
 class Stream:
@@ -113,60 +103,57 @@ class Stream:
 
     def __init__(self, archive: Archive, fold: Fold, progress: Progress) -> None:
         self.archive, self.fold = archive, fold
-        self._climates: dict[tuple[tuple[str, int], int], list[tuple[np.ndarray, np.ndarray]]] = {}
-        counts: dict[tuple[Run, int], tuple[int, int]] = {}
-        done = 0
-        for group, runs in groupby(archive.runs, key=lambda run: run.group):
-            sums: dict[int, _Sums] = {}
-            for run in runs:
-                progress(Step("Reading the archive", done, len(archive.runs)))
-                samples, done = archive.read(run), done + 1
-                training, validation = self._split(samples)
-                for season in np.unique(samples.first[training | validation] % 12).tolist():
-                    own = samples.first % 12 == season
-                    sums.setdefault(season, _Sums()).add(samples.only(own & (training | validation)))
-                    counts[run, season] = (own & training).sum(), (own & validation).sum()
-            for season, found in sums.items():
-                if len(found.periods) >= FEWEST_YEARS:
-                    self._climates[group, season] = found.climates()
-        usable = {key: count for key, count in counts.items() if (key[0].group, key[1]) in self._climates}
-        self.count = int(sum(count[0] for count in usable.values()))
-        self.runs = [list(dict.fromkeys(run for (run, _), n in usable.items() if n[side])) for side in (0, 1)]
+        self._surveyed = lru_cache(CLIMATES_IN_MEMORY)(partial(archive.surveyed, fold))
+        self._groups: dict[Run, int] = {}
+        self._counts: dict[Run, np.ndarray] = {}
+        """On (season, side), where side 0 trains and side 1 validates."""
+        for group, runs in enumerate(archive.groups):
+            progress(Step("Reading climatologies", group, len(archive.groups)))
+            self._groups |= dict.fromkeys(runs, group)
+            self._counts |= zip(runs, self._surveyed(group)["counts"], strict=True)
+        self.runs = [[run for run in archive.runs if self._counts[run][:, side].any()] for side in (0, 1)]
+        self.count = sum(self._count(run, 0) for run in self.runs[0])
         self._whole: Samples | None = None
 
-    def _split(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-        fold, periods = self.fold, Periods(samples.first, self.fold.season_length)
-        trains = fold.trains(periods)
-        return trains & fold.clear_of(periods, fold.validation), trains & np.isin(
-            periods.year, fold.validation
-        )
+    def _count(self, run: Run, side: int) -> int:
+        return int(self._counts[run][:, side].sum())
 
-    def _standardised(self, run: Run, side: int) -> Iterator[Samples]:
-        samples = self.archive.read(run)
-        wanted = self._split(samples)[side]
-        for season in np.unique(samples.first[wanted] % 12).tolist():
-            if climates := self._climates.get((run.group, season)):
-                part = samples.only(wanted & (samples.first % 12 == season))
-                scaled = (standardise(a, *climate) for a, climate in zip(part[1:], climates, strict=True))
-                yield Samples(part.first, *scaled)
+    def _fill(self, into: Samples, run: Run, side: int, chosen: np.ndarray) -> None:
+        """Standardises the chosen ones of the run's samples on that side, counted season by season."""
+        samples, surveyed = self.archive.read(run), self._surveyed(self._groups[run])
+        season = samples.first % 12
+        rows = np.flatnonzero(samples.sides(self.fold)[side] & (self._counts[run][season, side] > 0))
+        rows = rows[np.argsort(season[rows], kind="stable")][chosen]
+        into.first[:] = samples.first[rows]
+        for index in np.unique(season[rows]).tolist():
+            own = season[rows] == index
+            for target, array, climate in zip(
+                into[1:], samples[1:], climate_of(surveyed, index), strict=True
+            ):
+                target[own] = standardise(pick(array, rows[own], 0), *climate)
+
+    def _gather(self, side: int, picks: list[tuple[Run, np.ndarray]]) -> Samples:
+        samples, at = Samples.empty(sum(len(chosen) for _, chosen in picks), self.archive.layout), 0
+        for run, chosen in picks:
+            self._fill(samples.only(slice(at, at + len(chosen))), run, side, chosen)
+            at += len(chosen)
+        return samples
 
     def draw(self, count: int, generator: np.random.Generator, validation: bool = False) -> Samples | None:
         """About that many training or validation samples, spread over the runs."""
-        runs = self.runs[validation]
-        chosen = generator.permutation(len(runs))[: max(count // 8, 1)]
-        parts = []
-        for index in chosen:
-            samples = Samples.join(list(self._standardised(runs[index], validation)))
-            parts.append(samples.only(generator.permutation(len(samples.first))[: -(-count // len(chosen))]))
-        return Samples.join(parts) if parts else None
+        side, runs = int(validation), self.runs[validation]
+        runs = [runs[index] for index in generator.permutation(len(runs))[: max(count // 8, 1)]]
+        picks = [
+            (run, generator.permutation(self._count(run, side))[: -(-count // len(runs))]) for run in runs
+        ]
+        return self._gather(side, picks) if picks else None
 
     def pools(self, generator: np.random.Generator) -> Iterator[Samples]:
         """One pass over the training samples. The next pool is read while this one trains."""
+        order = generator.permutation(len(self.runs[0]))
         if self._whole is not None:
-            generator.permutation(len(self.runs[0]))
             yield self._whole
             return
-        order = generator.permutation(len(self.runs[0]))
         sample_bytes = 4 * (self.archive.layout.covered.size + len(self.archive.layout.point_lats))
         shares = np.array_split(order, min(-(-self.count * sample_bytes // POOL_BYTES), len(order)))
         with ThreadPoolExecutor(1) as reader:
@@ -180,33 +167,5 @@ class Stream:
         yield pool
 
     def _pool(self, share: np.ndarray) -> Samples:
-        return Samples.join(
-            [p for index in np.sort(share) for p in self._standardised(self.runs[0][index], 0)]
-        )
-
-
-class _Sums:
-    """Running moments, about the first sample so that float32 keeps the digits that matter."""
-
-    def __init__(self) -> None:
-        self.periods: set[int] = set()
-        self.count, self.origins, self.sums = 0, list[np.ndarray](), list[np.ndarray]()
-
-    def add(self, samples: Samples) -> None:
-        if not self.count:
-            self.origins = [np.nan_to_num(array[0]) for array in samples[1:]]
-            self.sums = [np.zeros((2, *origin.shape)) for origin in self.origins]
-        for array, origin, sums in zip(samples[1:], self.origins, self.sums, strict=True):
-            away = array - origin
-            sums += away.sum(0), np.einsum("i...,i...->...", away, away)
-        self.periods.update(samples.first.tolist())
-        self.count += len(samples.first)
-
-    def climates(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        found = []
-        for origin, sums in zip(self.origins, self.sums, strict=True):
-            away, square = sums / self.count
-            centre = (origin + away).astype(np.float32)
-            spread = varying(centre, square - away**2)
-            found.append((centre, floored(spread) if spread.ndim > 1 else spread))
-        return found
+        runs = [self.runs[0][index] for index in np.sort(share)]
+        return self._gather(0, [(run, np.arange(self._count(run, 0))) for run in runs])

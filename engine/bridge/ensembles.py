@@ -1,16 +1,17 @@
 """Forecast systems' ensembles, as seasons on the model's grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import sha256
 
 import numpy as np
 import xarray as xr
 
-from ...cache.grids import to_grid, to_points
+from ...cache.grids import interpolate, stencil, to_points
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, Step
-from ...cache.seasonal import Period, by_season, season_rows
+from ...cache.seasonal import Period, season_rows, season_value
 from ...cache.workspace import Workspace
 from ..snapshot import code_version
 from .fitted import Fitted
@@ -18,39 +19,34 @@ from .layout import Layout
 from .scaling import floored, pooled, standardise
 
 
-def seasons_of(
-    run: xr.Dataset, layout: Layout, variables: Sequence[str], seasons: Sequence[Season]
-) -> Iterator[tuple[Season, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each season that a model's run holds: its years, the variables on (year, member, variable, lat, lon)
-    and rain on (year, member, point). What the run lacks is NaN."""
-    run = run.transpose("time", "member", "lat", "lon")
-    # xarray's cost is by the call, so the variables go through as one array; rain apart, as it is summed.
-    held = [name for name in variables if name in run and name != "tp"]
-    parts = {"others": held} if held else {}
-    parts |= {"tp": ["tp"]} if "tp" in variables and "tp" in run else {}
-    arrays = [
-        (
-            to_grid(_stacked(run, names).rename(kind), layout.lats, layout.lons),
-            list(map(variables.index, names)),
-        )
-        for kind, names in parts.items()
-    ]
-    rain = _at_points(run["tp"], layout) if "tp" in run else None
-    firsts = run["time"].values.astype("datetime64[M]").astype(int).tolist()
-    periods = [Period(*pair) for pair in zip(firsts, run["months"].values.tolist(), strict=True)]
-    for season in seasons:
-        if years := list(season_rows(periods, season)):
-            size = len(years), run.sizes["member"]
-            fields = np.full((*size, len(variables), len(layout.lats), len(layout.lons)), np.nan, np.float32)
-            for array, columns in arrays:
-                fields[:, :, columns] = by_season(array, season).values
-            mm = np.full((*size, len(layout.point_lats)), np.nan, np.float32)
-            yield season, np.array(years), fields, mm if rain is None else by_season(rain, season).values
+class Seasons:
+    """A model's run on the layout's grid and points, handed out a season and a year at a time."""
 
+    def __init__(self, run: xr.Dataset, layout: Layout, variables: Sequence[str]) -> None:
+        self.members, self._variables = run.sizes["member"], variables
+        firsts = run["time"].values.astype("datetime64[M]").astype(int).tolist()
+        self._periods = [Period(*pair) for pair in zip(firsts, run["months"].values.tolist(), strict=True)]
+        rows = stencil(run["lat"].values, layout.lats)
+        columns = stencil(run["lon"].values, layout.lons, circular=True)
+        order = "time", "member", "lat", "lon"
+        self._fields = {
+            name: interpolate(run.variables[name].transpose(*order).values, rows, columns)
+            for name in variables
+            if name in run
+        }
+        self._rain = _at_points(run["tp"].transpose(*order), layout).values if "tp" in run else None
+        self._rows = cache(partial(season_rows, self._periods))
 
-def _stacked(run: xr.Dataset, names: list[str]) -> xr.DataArray:
-    values = np.stack([run.variables[name].values for name in names], axis=2)
-    return xr.DataArray(values, run.coords, ("time", "member", "variable", "lat", "lon"))
+    def years(self, season: Season) -> list[int]:
+        return list(self._rows(season))
+
+    def fill(self, season: Season, year: int, fields: np.ndarray, rain: np.ndarray) -> None:
+        """Sets `fields` on (member, variable, lat, lon) and `rain` on (member, point); NaN if absent."""
+        rows = self._rows(season)[year]
+        for column, name in enumerate(self._variables):
+            values = self._fields.get(name)
+            fields[:, column] = np.nan if values is None else season_value(values, self._periods, rows, name)
+        rain[:] = np.nan if self._rain is None else season_value(self._rain, self._periods, rows, "tp")
 
 
 def _at_points(rain: xr.DataArray, layout: Layout) -> xr.DataArray:
@@ -116,10 +112,13 @@ def summarise(
     rows: dict[Season, list[tuple[np.ndarray, ...]]] = {s: [] for s in seasons if s not in found}
     for done, start in enumerate(starts if rows else []):
         progress(Step(f"Reading {system}", done, len(starts)))
-        run = read_start(workspace, system, start, variables)
-        for season, years, fields, mm in seasons_of(run, layout, variables, list(rows)):
-            for row in np.flatnonzero(years == season.year_after(start)):
-                rows[season].append((years[row], *_moments(fields[row], 2), *_moments(mm[row], 1)))
+        run = Seasons(read_start(workspace, system, start, variables), layout, variables)
+        fields = np.empty((run.members, len(variables), len(layout.lats), len(layout.lons)), np.float32)
+        mm = np.empty((run.members, len(layout.point_lats)), np.float32)
+        for season, entries in rows.items():
+            if (year := season.year_after(start)) in run.years(season):
+                run.fill(season, year, fields, mm)
+                entries.append((np.array(year), *_moments(fields, 2), *_moments(mm, 1)))
     for season, entries in rows.items():
         found[season] = Summary(*map(np.stack, zip(*entries, strict=True))).arrays() if entries else {}
         workspace.results.put(keys[season], "", found[season])

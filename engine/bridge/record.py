@@ -9,7 +9,7 @@ import xarray as xr
 
 from ...cache.errors import MeiyuError
 from ...cache.months import Season
-from ...cache.progress import Progress, Step
+from ...cache.progress import Progress, Step, quiet
 from ...cache.workspace import Workspace
 from . import anomalies
 from .anomalies import Yearly
@@ -41,6 +41,7 @@ class Record:
             raise MeiyuError("There is no observed rain to train on. Add it: meiyu add FILE --as observed")
         self.observed = source
         self.notes: list[str] = []
+        self._years: dict[int, dict[Season, np.ndarray]] = {}
         self.sources = self._reanalysis_sources()
         self.rain = self._long_records(predictand(workspace, source))
         self.totals = {
@@ -52,6 +53,10 @@ class Record:
         places = self.rain["lat"].values, self.rain["lon"].values
         self.layout = Layout(np.asarray(settings.lats), np.asarray(settings.lons), *places, everywhere)
         self.layout = replace(self.layout, covered=self._covered())
+
+    def __reduce__(self) -> tuple:
+        """A worker reads the record from the cache, which is quicker than being sent it."""
+        return Record, (self.workspace, quiet)
 
     def _reanalysis_sources(self) -> dict[str, str]:
         """Empty when the transfer is to be fitted on hindcasts."""
@@ -115,19 +120,25 @@ class Record:
             if len(years) >= self.workspace.settings.training.min_hindcasts:
                 yield season, summary, years
 
+    def _presence(self) -> Iterator[np.ndarray]:
+        """Which cells have values, on (year, predictor, lat, lon), for one season of one source at a time."""
+        if self.sources:
+            return (np.isfinite(y.fields) for s, y in self._reanalysis.items() if s.length == self.length)
+        return (np.isfinite(summary.fields) for _, summary in self._summaries(self.length))
+
     def _covered(self) -> np.ndarray:
         """The cells that a predictor has whenever it has most of its cells."""
-        if self.sources:
-            samples = [y.fields for season, y in self._reanalysis.items() if season.length == self.length]
-        else:
-            samples = (summary.fields for _, summary in self._summaries(self.length))
-        present = np.concatenate(
-            [self.layout.covered[None][:0], *(np.isfinite(fields) for fields in samples)]
-        )
-        if not len(present):
+        most, seen = np.zeros(len(self.predictors), int), False
+        for present in self._presence():
+            most, seen = (
+                np.maximum(most, present.sum(axis=(2, 3)).max(0, initial=0)),
+                seen or len(present) > 0,
+            )
+        if not seen:
             raise self._too_short(0)
-        count = present.sum(axis=(2, 3), keepdims=True)
-        covered = present.all(0, where=count >= 0.9 * count.max(0)) & present.any(0)
+        covered = np.broadcast_to(most[:, None, None] > 0, self.layout.covered.shape).copy()
+        for present in self._presence():
+            covered &= present.all(0, where=(present.sum(axis=(2, 3)) >= 0.9 * most)[..., None, None])
         for name, cells in zip(self.predictors, covered, strict=True):
             if not cells.any():
                 raise MeiyuError(
@@ -148,6 +159,11 @@ class Record:
 
     def years(self, length: int) -> dict[Season, np.ndarray]:
         """The years that have both predictors and rain, for each season that has enough of them."""
+        if length not in self._years:
+            self._years[length] = self._find_years(length)
+        return self._years[length]
+
+    def _find_years(self, length: int) -> dict[Season, np.ndarray]:
         found: dict[Season, np.ndarray] = {}
         if self.sources:
             for season in all_seasons(length):

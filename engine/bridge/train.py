@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import sha256
 
 import numpy as np
@@ -9,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from ...cache.errors import UsageError
 from ...cache.progress import Progress, Step, quiet
+from ...cache.threads import threads
+from ...cache.workers import overall, spread
 from ...cache.workspace import Workspace
-from .. import hardware
 from ..results.training import Training
 from ..snapshot import code_version
 from .archive import Archive
@@ -29,15 +31,15 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
     if seed < 0:
         raise UsageError(f"The seed must be 0 or more, not {seed}.")
     began, settings = time.monotonic(), workspace.settings
-    with threadpool_limits(hardware.threads()):
+    with threadpool_limits(threads()):
         record = Record(workspace, progress)
         years, blocks = record.years(record.length), make_blocks(record.scored_years())
-        archive = Archive(workspace, record.layout, record.predictors, list(years))
-        network = _network(record, len(archive.runs))
         data = [workspace.fingerprint(role) for role in ("forecast", "simulation", "reanalysis", "observed")]
         chosen = (model_settings(settings), record.length, record.sources, record.observed, record.layout.key)
         model_id = sha256(repr((data, chosen, seed, code_version())).encode()).hexdigest()[:12]
         with workspace.models.draft(model_id, progress) as draft:
+            archive = Archive(workspace, record.layout, record.predictors, list(years), draft)
+            network = _network(record, len(archive.runs))
             fitting = Fitting(record, archive, network, seed, draft)
             samples = int(_fit_all(fitting, make_folds(blocks, record.length), progress)["samples"])
             training = Training(
@@ -85,24 +87,30 @@ def _network(record: Record, runs: int) -> dict[str, int]:
 
 def _fit_all(fitting: Fitting, folds: list[Fold], progress: Progress) -> Arrays:
     """Returns the final model's choices, which are the folds' medians."""
-    draft, choices = fitting.draft, list[Arrays]()
-    for done, fold in enumerate(folds):
-        label = (
-            "Training the final model"
-            if fold.index is None
-            else f"Training fold {done + 1} of {len(folds) - 1}"
-        )
+    *crossed, final = folds
+    fitting.archive.survey([fold for fold in folds if not fitting.draft.has(_choices(fold))], progress)
+    watch = overall(progress, len(crossed), 0, len(crossed), len(folds))
+    choices = list(spread(partial(_fit, fitting, {}), crossed, watch))
+    watch = overall(progress, 1, len(crossed), len(folds), len(folds))
+    (chosen,) = spread(partial(_fit, fitting, _medians(choices)), [final], watch)
+    return chosen
 
-        def report(step: Step, done: int = done, label: str = label) -> None:
-            progress(Step(label, done + step.done, len(folds)))
 
-        if not draft.has(f"{fold.name}-choices"):
-            given = _medians(choices) if fold.index is None else {}
-            draft.put(f"{fold.name}-choices", fitting.fit(fold, given, report))
-        draft.drop(f"{fold.name}-checkpoint")
-        choices.append(draft.get(f"{fold.name}-choices")[0])
-        report(Step(label, 1, 1))
-    return choices[-1]
+def _choices(fold: Fold) -> str:
+    """The part that is put last, and so marks the fold as finished."""
+    return f"{fold.name}-choices"
+
+
+def _fit(fitting: Fitting, given: Arrays, fold: Fold, progress: Progress) -> Arrays:
+    draft, label = fitting.draft, "Training the final model"
+    if fold.index is not None:
+        label = f"Training fold {fold.index + 1} of {len(fold.blocks)}"
+    if not draft.has(_choices(fold)):
+        draft.put(_choices(fold), fitting.fit(fold, given, lambda step: progress(step._replace(label=label))))
+    draft.drop(f"{fold.name}-checkpoint")
+    fitting.archive.drop_survey(fold)
+    progress(Step(label, 1, 1))
+    return draft.get(_choices(fold))[0]
 
 
 def _medians(choices: list[Arrays]) -> Arrays:

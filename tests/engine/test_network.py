@@ -6,7 +6,7 @@ from support.attribution import SMALL
 from support.plain import Plain, PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.engine import hardware
+from meiyu.cache.threads import threads
 from meiyu.engine.bridge.network import Network, to_fields, to_patches
 from meiyu.engine.evidence.phi import Phi, randomised
 
@@ -65,6 +65,6 @@ def test_randomising_leaves_the_model_itself_alone():
     ],
 )
 def test_threads_follow_affinity_and_scheduler(monkeypatch, environment, expected):
-    monkeypatch.setattr("os.environ", environment)
+    monkeypatch.setattr("os.environ", environment | {"PATH": ""})
     monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(8)), raising=False)
-    assert hardware.threads() == expected
+    assert threads() == expected

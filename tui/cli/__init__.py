@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from ...cache.locate import SETTINGS_FILE, locate
+from ...cache.threads import limit_threads
 
 
 def on_terminal() -> bool:
@@ -25,6 +26,7 @@ def _workspace_to_open(arguments: list[str]) -> Path | None:
 
 
 def main() -> None:
+    limit_threads()
     # Building the commands would add a third to the wait for the app's first paint.
     if on_terminal() and (root := _workspace_to_open(sys.argv[1:])):
         from ..app import run as open_app

@@ -46,6 +46,7 @@ def add(
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="One more code for missing; may be repeated.")
     ] = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Import files into the workspace.
@@ -67,7 +68,7 @@ def add(
     given: dict[str, Any] = {name: value for name, value in for_tables.items() if value}
     given |= {"source": source, "variable": variable, "units": units, "member": member, "stations": stations}
     workspace = session.workspace(ctx)
-    with session.watching() as progress:
+    with session.working(workspace.root, cluster) as progress:
         added = workspace.add(
             files, role.value, start=month, replace=replace, whole=whole, progress=progress, **given
         )

@@ -20,7 +20,9 @@ class Mapped(StrEnum):
     correlation = "skill"
 
 
-def train(ctx: typer.Context, seed: options.Seed = 0, as_json: options.Json = False) -> None:
+def train(
+    ctx: typer.Context, seed: options.Seed = 0, cluster: options.Cluster = None, as_json: options.Json = False
+) -> None:
     """Fit the cross-validation folds and the final model.
 
     Training that was stopped carries on from where it was.
@@ -32,7 +34,7 @@ def train(ctx: typer.Context, seed: options.Seed = 0, as_json: options.Json = Fa
     from ..views.training import page
 
     bench = session.bench(ctx)
-    with session.watching() as progress:
+    with session.working(bench.root, cluster) as progress:
         training = bench.train(seed, progress)
     session.show(as_json, training, lambda: page(training, session.program(session.named_folder(ctx))))
 

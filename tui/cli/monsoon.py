@@ -34,6 +34,7 @@ def monsoon(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write a report: html, md, json, csv or nc."),
     ] = None,
+    cluster: options.Cluster = None,
     grids: options.Grids = False,
     as_json: options.Json = False,
 ) -> None:
@@ -51,7 +52,7 @@ def monsoon(
     from ..views.monsoon import page
 
     years, bench = options.year_range(hindcast, "--hindcast"), session.bench(ctx)
-    with bench.pinned(), session.watching() as progress:
+    with bench.pinned(), session.working(bench.root, cluster) as progress:
         if output:
             from ..report.monsoon import checked_path, write_monsoon
 

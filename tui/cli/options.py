@@ -40,6 +40,12 @@ Seed = Annotated[
 Source = Annotated[
     str | None, typer.Option("--source", metavar="NAME", help="Whose data, such as era5 or ecmwf-51.")
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="slurm|pbs|ADDRESS|FILE", help="Share the work out: in new jobs, or on a Dask scheduler."
+    ),
+]
 Threshold = Annotated[
     str | None,
     typer.Option(metavar="AMOUNT", help="Add the chance of more than this, such as 300mm or -20%."),

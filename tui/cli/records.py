@@ -70,6 +70,7 @@ def report(
         typer.Option("--output", "-o", metavar="FILE", help="The ending picks html, md, json, csv or nc."),
     ],
     threshold: options.Threshold = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a report. It needs no terminal, display or network.
@@ -83,7 +84,7 @@ def report(
     from ..views import words
 
     check_path(output)
-    with chosen.bench.pinned(), session.watching() as progress:
+    with chosen.bench.pinned(), session.working(chosen.bench.root, cluster) as progress:
         cases = chosen.cases()
         path = write_report(chosen.bench, cases, output, progress, threshold=threshold)
         origin = chosen.bench.origin(cases[-1])

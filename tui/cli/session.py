@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import shlex
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,22 @@ def watching() -> AbstractContextManager[Progress]:
     from . import progress
 
     return progress.watching()
+
+
+@contextmanager
+def working(folder: Path, cluster: str | None) -> Iterator[Progress]:
+    """`watching`, with the work on that cluster if one is named."""
+    with watching() as progress, ExitStack() as stack:
+        if cluster is not None:
+            from ...engine import Workbench
+
+            # Left to its default, a kill would leave the jobs in the queue.
+            for ending in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(ending) == signal.SIG_DFL:
+                    signal.signal(ending, signal.default_int_handler)
+                    stack.callback(signal.signal, ending, signal.SIG_DFL)
+            stack.enter_context(Workbench(folder).cluster(cluster, progress))
+        yield progress
 
 
 def say(message: str) -> None:
