@@ -38,7 +38,7 @@ def on_years(array: xr.DataArray, years: np.ndarray) -> np.ndarray:
 
 def _layer(variable: str, system: str, offset: int, maps: xr.DataArray, years: np.ndarray) -> Layer:
     values = on_years(maps, years).astype(np.float32, copy=False)
-    held = np.isfinite(values).any((1, 2))
+    held = np.asarray(np.isfinite(values).any((1, 2)))
     return Layer(variable, system, offset, maps["lat"].values, maps["lon"].values, values, held)
 
 
@@ -110,13 +110,13 @@ def coming(
 
 
 def summer_wind(
-    workspace: Workspace, season: Season, years: np.ndarray
+    workspace: Workspace, season: Season, years: np.ndarray, ended: int
 ) -> tuple[np.ndarray | None, list[str]]:
     """On (year, component, cell) over the band of the mechanism test, and notes on where it falls short."""
     settings, winds, notes = workspace.settings.monsoon, {}, []
-    south, north = settings.wind_lats
+    (south, north), least = settings.wind_lats, settings.least_years
     for variable in WINDS:
-        if (found := _grid(workspace, variable)) and (summers := _summers(found[1], season)):
+        if (found := _grid(workspace, variable)) and (summers := _summers(found[1], season, ended, least)):
             winds[variable] = coarsened(summers[1].sel(lat=slice(south, north)), settings.resolution)
             notes += [f"The wind test uses {summers[0]} means: {season} is not cached."] * (
                 summers[0] != season
@@ -124,8 +124,8 @@ def summer_wind(
     winds = {name: wind for name, wind in winds.items() if wind.size}
     if not winds:
         return None, [
-            f"No wind test: u850 and v850 are not cached for {season} at latitudes {south:g} to {north:g},"
-            " so every patch is a candidate. `meiyu fetch --monsoon` gets them."
+            f"No wind test: {least} {season} seasons of u850 or v850 at latitudes {south:g} to {north:g} are"
+            " not cached, so every patch is a candidate. `meiyu fetch --monsoon` gets them."
         ]
     lats, lons = (next(iter(winds.values()))[name].values for name in ("lat", "lon"))
     covered = len(lats) * spacing(lats) / (north - south) * len(lons) * spacing(lons) / 360
@@ -137,12 +137,16 @@ def summer_wind(
     return np.stack(parts, axis=1), list(dict.fromkeys(notes))
 
 
-def _summers(array: xr.DataArray, season: Season) -> tuple[Season, xr.DataArray] | None:
-    """Means of the season, or else of the longest stored part of it that is at least half."""
+def _summers(
+    array: xr.DataArray, season: Season, ended: int, least: int
+) -> tuple[Season, xr.DataArray] | None:
+    """Means of the season, or else of its longest part, at least half, of which enough years had ended."""
     for length in range(season.length, (season.length - 1) // 2, -1):
         for skipped in range(season.length - length + 1):
             part = Season((season.first + skipped - 1) % len(MONTH_NAMES) + 1, length)
-            if (means := by_season(array, part)).size:
-                # A part that ends in December belongs to the next year's season, if that ends in it.
-                return part, means.assign_coords(year=means["year"] + (part.last > season.last))
+            means = by_season(array, part)
+            # A part that ends in December belongs to the next year's season, if that ends in it.
+            means = means.assign_coords(year=means["year"] + (part.last > season.last))
+            if (means["year"] <= ended).sum() >= least:
+                return part, means
     return None

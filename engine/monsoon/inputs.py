@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError
+from ...cache.grids import is_global
 from ...cache.months import Season
 from ...cache.progress import Progress, Step
 from ...cache.seasonal import by_season
@@ -76,19 +77,23 @@ def gather(workspace: Workspace, question: Question, progress: Progress) -> Inpu
     index[observed - years[0]] = series[np.isfinite(series)]
 
     found = list(fields.reanalysis(workspace, timing, years, progress))
-    if system := fields.leading_system(workspace, timing, years):
+    # What was cached after the start must not even decide which system and which wind are read.
+    newest = int(years[-1]) if question.year is None else question.year
+    if system := fields.leading_system(workspace, timing, years[years <= newest]):
         found += [(system, layer) for layer in fields.coming(workspace, system, timing, years, progress)]
     if not found:
         raise MeiyuError(
             f"There is no field to search: no reanalysis holds monthly {', '.join(settings.monsoon.fields)}."
             f" {_GET.format('reanalysis')}"
         )
-    wind, notes = fields.summer_wind(workspace, timing.season, years)
+    wind, notes = fields.summer_wind(workspace, timing.season, years, timing.last_ended(newest))
     record = Record(timing, settings.monsoon, years, index, [layer for _, layer in found], wind)
     chosen = plan(record, question, settings.climatology)
 
     if (least := coverage[np.isfinite(series)].min()) < 0.95:
         notes.append(f"In some years the rain covers only {least:.0%} of the region's land.")
+    if any(layer.system and not is_global(layer.lons) for layer in record.layers):
+        notes.append(f"Fields of {system} are cached for only part of the globe, and are searched there.")
     seen = summers.sel(year=summers["year"] <= timing.last_ended(chosen.target))
     climate, modes = describe(rain, seen, _lands(workspace, land, rain), record.years[chosen.normal])
     sources = {"tp": source} | {layer.field: name for name, layer in found}

@@ -1,5 +1,6 @@
 """The paper's indices and leads, and what a user may ask for. It imports nothing heavy."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...cache.errors import MeiyuError, UsageError
@@ -27,7 +28,8 @@ INDICES = {
 }
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     index: str
     """One of the four, a region of the workspace, or a box written S,N,W,E."""
     lead: int

@@ -1,11 +1,12 @@
 """Scores of an index's hindcasts, the range round a forecast, and the noise floor."""
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from ..results.base import number
 from ..results.monsoon import NoiseFloor, Score
-from ..skill.scores import correlation, estimate, ratio, resamples
+from ..results.skill import Estimate
+from ..skill.scores import correlation, ratio
 from .picking import means, protocols, rmse
 from .record import Record
 from .years import Years
@@ -17,14 +18,22 @@ def score(fcst: np.ndarray, obs: np.ndarray, climatology: np.ndarray, normal: fl
     """Over the years that have a forecast. All are in mm."""
     made = np.isfinite(fcst)
     fcst, obs, climatology = fcst[made], obs[made], climatology[made]
-    draws, error = resamples(len(obs)), rmse(fcst, obs)
+    error = rmse(fcst, obs)
     return Score(
-        cc=estimate(correlation(fcst, obs), correlation(fcst[draws], obs[draws])),
+        cc=_interval(float(correlation(fcst, obs)), len(obs)),
         rmse=number(100 * error / normal),
         rmse_mm=number(error),
         msss=number(1 - ratio(error, rmse(climatology, obs)) ** 2),
         years=len(obs),
     )
+
+
+def _interval(cc: float, years: int) -> Estimate | None:
+    """The 95% interval by Fisher's z. With a dozen years a bootstrap's is much too narrow."""
+    if np.isnan(cc):
+        return None
+    half = np.tanh(ndtri(0.975) / np.sqrt(years - 3))
+    return Estimate(value=cc, low=(cc - half) / (1 - cc * half), high=(cc + half) / (1 + cc * half))
 
 
 def half_range(errors: np.ndarray, least: int) -> float:

@@ -8,8 +8,8 @@ from ..results.monsoon import Predictor
 from .hindcast import Choices
 from .record import Layer, Record
 
-# The map's seam lies in the Atlantic, away from the monsoons and from the Pacific.
-_LATS, _LONS = np.arange(-88.75, 90, 2.5), np.arange(-28.75, 330, 2.5)
+# The map's seam runs down the Americas, so that it cuts no ocean in two.
+_LATS, _LONS = np.arange(-88.75, 90, 2.5), np.arange(-78.75, 280, 2.5)
 
 
 def predictors(record: Record, year: int, choices: Choices) -> list[Predictor]:

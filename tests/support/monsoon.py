@@ -35,7 +35,7 @@ def signal(seed=0):
     return np.random.default_rng([seed, 1]).standard_normal(LAST - FIRST + 4)
 
 
-def weather(strength, seed=0):
+def weather(strength, seed=0, precursor=True):
     """Monthly sst, u850, v850 and tp. The signal shows in the sea in November, and in the next summer."""
     rng, months = np.random.default_rng(seed), SERIALS % 12 + 1
     year = SERIALS // 12 - SERIALS[0] // 12
@@ -50,7 +50,7 @@ def weather(strength, seed=0):
     wet = ((months >= 5) & (months <= 9))[:, None, None]
     summer = strength * signal(seed)[year][:, None, None] * wet
     return {
-        "sst": 295 + 0.3 * noise(GLOBE) + before * patch,
+        "sst": 295 + 0.3 * noise(GLOBE) + precursor * before * patch,
         "u850": noise(GLOBE) + summer * (lon < 180),
         "v850": noise(GLOBE),
         "tp": (1 + 6 * wet) * np.exp(0.15 * noise(ASIA) + 0.15 * summer),
@@ -69,9 +69,9 @@ def workspace_of(root, fields, /, first=0, climatology=(1991, 2020), **monsoon):
     return workspace
 
 
-def add_system(workspace, fields, month, grid=GLOBE, name="mock"):
+def add_system(workspace, fields, month, grid=GLOBE, name="mock", years=range(FIRST + 12, LAST + 1)):
     """A system that starts in that month and foresees the next six months of the fields, in two members."""
-    starts = [Month(year, month) for year in range(FIRST + 12, LAST + 1)]
+    starts = [Month(year, month) for year in years]
     rows = np.array([start.serial for start in starts])[:, None] + np.arange(6) - SERIALS[0]
     members = {key: np.stack([values[rows]] * 2).astype("float32") for key, values in fields.items()}
     file = write_starts(workspace.root / f"{name}{month}.nc", members, starts, *grid)

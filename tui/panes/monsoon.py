@@ -10,7 +10,6 @@ from ...cache.errors import UsageError
 from ...cache.months import Season
 from ...cache.progress import Progress
 from ...engine.monsoon.names import INDICES, LEADS, SUMMER
-from ..cli.options import year_range
 from ..screens.prompt import Field, Prompt
 from ..views import monsoon as views
 from ..views import monsoon_pictures as pictures
@@ -135,6 +134,8 @@ class MonsoonPane(Pane["Monsoon"]):
         self.pick(name.title(), labels, self.options[name], lambda value: self._change(**{name: value}))
 
     def _ask_years(self, typed: Sequence[str] = (), problem: str = "") -> None:
+        from ..cli.options import year_range
+
         def answered(answers: list[str] | None) -> None:
             if answers is None:
                 return

@@ -68,7 +68,8 @@ def outlook(result: Monsoon) -> str:
     known = nested.low_pct is not None
     spread = f" (80% range {nested.low_pct:+z.0f}% to {nested.high_pct:+z.0f}%)" if known else ""
     observed = "" if result.observed_pct is None else f"; observed {words.pct(result.observed_pct)}"
-    return f"Forecast {words.pct(nested.anomaly_pct)}{spread}{observed}"
+    shrunk = words.pct(result.forecast["shrunk"].anomaly_pct)
+    return f"Forecast {words.pct(nested.anomaly_pct)}{spread}; shrunk {shrunk}{observed}"
 
 
 def three_figures(result: Monsoon) -> str:
@@ -86,7 +87,7 @@ def summary(result: Monsoon) -> str:
 def skill_sheet(result: Monsoon) -> Sheet:
     columns = [
         Column("Method", numeric=False),
-        Column("Correlation", help="Between hindcast and observed, with its bootstrap 95% interval."),
+        Column("Correlation", help="Between hindcast and observed, with its 95% interval."),
         Column("RMSE %", help="The root mean square error, in percent of the normal."),
         Column("MSSS", help=_MSSS, priority=1),
         Column("Years", priority=2),
@@ -94,19 +95,28 @@ def skill_sheet(result: Monsoon) -> Sheet:
     rows, floor = [], result.noise_floor
     for method, score in result.skill.items():
         # A good tone would vouch for a figure that is picked, or for the drift of a running mean.
-        judged = method not in ("as_published", "climatology")
+        cc = estimate(score.cc, judged=True)
+        cc = cc._replace(tone="") if method in ("as_published", "climatology") else cc
         cells = [
             word(method_name(result, method)),
-            estimate(score.cc, judged=judged),
+            cc,
             number(score.rmse, ".1f"),
         ]
         rows.append(Row(method, [*cells, number(score.msss, "+z.2f"), number(score.years, ".0f")], not rows))
         if method == "as_published":
             name = word(f"Noise floor, {words.count(len(floor.as_published), 'shuffle')}")
-            cc = Cell(floor.cc, f"{words.figure(floor.cc, 'z.2f')}{' ' * 14}")
-            cells = [name, cc, number(floor.rmse, ".1f"), number(None), number(score.years, ".0f")]
+            cells = [
+                name,
+                number(floor.cc, "z.2f"),
+                number(floor.rmse, ".1f"),
+                number(None),
+                number(score.years, ".0f"),
+            ]
             rows.append(Row("noise_floor", cells))
-    notes = [f"Trust nested. As published picks its members on the years that it scores. {FLOOR}"]
+    notes = [
+        f"Trust nested. As published picks its members on the years that it scores. {FLOOR} Brackets: 95%"
+        " intervals. MSSS is above 0 for a method that beats climatology."
+    ]
     return Sheet("Hindcast skill, {}–{}".format(*result.hindcast), columns, rows, notes)
 
 
@@ -127,7 +137,10 @@ def forecast_sheet(result: Monsoon) -> Sheet:
         rows.append(
             Row(method, [*cells, number(made.members, ".0f"), number(made.spread_pct, ".1f")], not rows)
         )
-    notes = [f"{skilful_line(result)} Best so far takes: {method_name(result, result.best).lower()}."]
+    notes = [
+        "Shrunk is the mean of all members, drawn towards climatology: the safer figure where no skill is"
+        f" shown. Best so far takes {method_name(result, result.best).lower()}. {skilful_line(result)}"
+    ]
     return Sheet(f"Forecast of {result.season} {result.year}", columns, rows, notes)
 
 

@@ -15,6 +15,8 @@ from .maps import Map
 if TYPE_CHECKING:
     from ...engine.results.monsoon import Monsoon
 
+_USED = scales.Scale((2, 5, 10, 20, 40, 70), "heat", "% of members")
+
 
 def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested") -> Lines:
     years = result.years["year"].values
@@ -26,16 +28,11 @@ def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested"
 
 
 def floor_chart(result: Monsoon) -> Histogram:
-    rules = [
-        Rule(f"{name} {cc.value:z.2f}", cc.value, tone, mark)
-        for method, name, tone, mark in (
-            ("nested", "nested", "wet", "N"),
-            ("as_published", "as published", "warn", "P"),
-        )
-        if (cc := result.skill[method].cc)
-    ]
-    shuffles = [cc for cc in result.noise_floor.as_published if np.isfinite(cc)]
-    return Histogram("Correlation", "as published, on shuffled years", shuffles, rules)
+    real, floor = result.skill["as_published"].cc, result.noise_floor
+    rules = [] if floor.cc is None else [Rule(f"their median {floor.cc:z.2f}", floor.cc)]
+    rules += [Rule(f"real years {real.value:z.2f}", real.value, "warn", "R")] if real else []
+    shuffles = [cc for cc in floor.as_published if np.isfinite(cc)]
+    return Histogram("Correlation as published", "shuffled years", shuffles, rules)
 
 
 def spread_chart(result: Monsoon) -> Histogram:
@@ -71,9 +68,8 @@ def fields_chart(result: Monsoon) -> Bars:
 
 def usage_map(result: Monsoon, field: str = "all") -> Map:
     used = 100 * result.usage.sel(field=field)
-    scale = scales.rising(used.values[used.values > 0], "% of members", "heat", 99.5)
     title = f"Where {'predictors' if field == 'all' else field + ' predictors'} lie, over all years"
-    return Map(Field.of(used), scale, title, result.outline)
+    return Map(Field.of(used), _USED, title, result.outline)
 
 
 def _over_land(result: Monsoon, name: str) -> Field:

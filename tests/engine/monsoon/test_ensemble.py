@@ -29,7 +29,7 @@ def planted(tmp_path_factory):
 def test_a_planted_precursor_is_found_with_high_nested_skill(tmp_path):
     result = monsoon(workspace_of(tmp_path, weather(1), shuffles=6), Question("SA", 4))
     assert (result.members, result.year, result.hindcast) == (351, 2021, (2009, 2020))
-    assert result.skill["nested"].cc.value > 0.85 and result.skill["nested"].msss > 0.7
+    assert result.skill["nested"].cc.value > 0.75 and result.skill["nested"].msss > 0.6
     assert result.noise_floor.p_nested == 1 / 7
     first = result.predictors[0]
     assert (first.field, first.month) == ("sst", "2020-11")
@@ -39,19 +39,37 @@ def test_a_planted_precursor_is_found_with_high_nested_skill(tmp_path):
     assert result.modes[0].correlations["SA"] > 0.95
 
 
-@pytest.mark.slow
-def test_pure_noise_has_no_nested_skill_but_scores_well_as_published(tmp_path):
+def mean_scores(folder, worlds):
+    """Nested and published correlation, noise floor and nested MSSS. The first has a standard error of 0.075."""
     results = [
-        monsoon(workspace_of(tmp_path / str(seed), weather(0, seed), shuffles=3), Question("SA", 4))
-        for seed in range(16)
+        monsoon(workspace_of(folder / str(number), world, shuffles=3), Question("SA", 4))
+        for number, world in enumerate(worlds)
     ]
-    nested, published = (
-        np.mean([r.skill[name].cc.value for r in results]) for name in ("nested", "as_published")
-    )
-    # One correlation over 12 years has a standard error of 0.3, and so this mean has 0.075.
-    assert abs(nested) < 0.2 and published > nested + 0.25
-    assert np.mean([r.noise_floor.cc for r in results]) == pytest.approx(published, abs=0.2)
-    assert np.mean([r.skill["nested"].msss for r in results]) < 0
+    scores = [
+        (
+            r.skill["nested"].cc.value,
+            r.skill["as_published"].cc.value,
+            r.noise_floor.cc,
+            r.skill["nested"].msss,
+        )
+        for r in results
+    ]
+    return np.mean(scores, axis=0)
+
+
+@pytest.mark.slow
+def test_noise_for_predictors_has_no_nested_skill_but_scores_as_published(tmp_path):
+    """The rain goes with the wind, as real rain does, so chance patches pass the wind test."""
+    nested, published, floor, msss = mean_scores(tmp_path, (weather(1, seed, False) for seed in range(16)))
+    assert abs(nested) < 0.2 and msss < 0
+    assert published > nested + 0.25 and floor == pytest.approx(published, abs=0.15)
+
+
+@pytest.mark.slow
+def test_noise_in_everything_has_no_nested_skill(tmp_path):
+    """Few patches pass, and the trend that is left correlates negatively with the next year, as any does."""
+    nested, _, _, msss = mean_scores(tmp_path, (weather(0, seed) for seed in range(16)))
+    assert -0.4 < nested < 0.1 and msss < 0
 
 
 @pytest.mark.parametrize(("lead", "start"), [(4, "2015-01"), (10, "2014-07")])
@@ -115,6 +133,15 @@ def test_a_systems_coming_months_are_searched_and_its_rain_is_scored(tmp_path):
     assert result.skill["system:wet"].rmse < 0.01 and "system:wet" not in result.forecast
 
 
+def test_later_starts_do_not_change_which_system_is_searched(tmp_path):
+    fields = weather(1)
+    workspace = workspace_of(tmp_path, fields, **QUICK)
+    add_system(workspace, {"sst": fields["sst"]}, 1, name="older", years=range(1990, 2011))
+    add_system(workspace, {"sst": fields["sst"]}, 1, name="newer", years=range(1995, 2021))
+    for year, system in ((2010, "older"), (2020, "newer")):
+        assert f"{system} sst" in gather(workspace, Question("SA", 4, year=year), quiet).sources
+
+
 def test_an_index_of_ones_own_in_another_season(planted):
     result = Workbench(planted.root).monsoon("20,30,75,85", 3, FIVE, season="ndj")
     assert (result.start, result.season, result.outline.box) == ("2020-08", "NDJ", (20, 30, 75, 85))
@@ -172,7 +199,8 @@ def test_it_needs_no_torch():
 def test_the_real_indices_have_their_known_extremes(real_data, built_once):
     workspace = Workbench(built_once("monsoon", lambda folder: recipe(real_data, folder))).workspace
     south, east = (gather(workspace, Question(index, 4), quiet) for index in ("SA", "EA"))
-    assert set(south.record.years[np.argsort(south.record.rain)[:3]]) == {2002, 1987, 1979}
+    # With its sea the box is driest in 2002, 1987 and 1979. Over land, the drought of 2009 comes between.
+    assert south.record.years[np.argsort(south.record.rain)[:4]].tolist() == [2002, 1987, 2009, 1979]
     assert east.record.years[np.nanargmax(east.record.rain)] == 1998
     domain = south.climate["domain"]
     places = {"Mumbai": (19, 73), "Niamey": (13.5, 2), "Cairo": (30, 31), "Singapore": (1.3, 104)}

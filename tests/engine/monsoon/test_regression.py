@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from support.monsoon import recipe
 from support.prophet_peer import gaps, member_problems, prophet_forecast, some_members
 
+from meiyu.cache.workspace import Workspace
 from meiyu.engine.monsoon.names import Question
 from meiyu.engine.monsoon.regression import fit_predict
 
@@ -78,10 +79,9 @@ def test_constant_and_repeated_regressors_and_constant_rain_do_no_harm():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:::prophet")
 def test_real_members_agree_with_prophet(real_data, built_once):
     pytest.importorskip("prophet")
-    from meiyu.cache.workspace import Workspace
-
     workspace = Workspace.open(built_once("monsoon", lambda folder: recipe(real_data, folder)))
     batches = member_problems(workspace, Question("EA", 10, hindcast=(2005, 2016)))
     members = some_members(batches, 100)

@@ -15,6 +15,7 @@ from meiyu.engine.monsoon.indices import Land, index_series
 from meiyu.engine.monsoon.members import Sample, all_members, choose
 from meiyu.engine.monsoon.picking import pick
 from meiyu.engine.monsoon.record import Timing
+from meiyu.engine.monsoon.scoring import score
 from meiyu.engine.monsoon.search import Candidates, critical, wind_share
 
 LATS, LONS = np.arange(-20.0, 21, 5), np.arange(0.0, 360, 10)
@@ -37,6 +38,13 @@ def test_leads_are_the_papers(lead, start, ended):
 
 def test_twelve_years_need_the_papers_correlation():
     assert critical(12, 0.05) == pytest.approx(0.576, abs=5e-4)
+
+
+def test_scores_are_those_of_the_years_that_have_a_forecast():
+    fcst, obs = np.array([np.nan, 1, 3, 2, 5, 4, 6]), np.arange(7.0)
+    found, expected = score(fcst, obs, np.full(7, 3.5), 10), stats.pearsonr(fcst[1:], obs[1:])
+    assert (found.cc.low, found.cc.high) == pytest.approx(expected.confidence_interval())
+    assert (found.years, found.rmse, found.msss) == pytest.approx((6, 10 * (4 / 6) ** 0.5, 1 - 4 / 17.5))
 
 
 def test_opening_is_scipys_and_wraps():

@@ -16,7 +16,7 @@ def hindcast_figure(result: Monsoon) -> Figure:
     looks = {
         "nested": {"color": BLUE, "linewidth": 1.5, "zorder": 3, "label": "nested"},
         "as_published": {"color": DRY, "linewidth": 0.8, "linestyle": "dashed", "label": "as published"},
-        "best_so_far": {"color": WET, "linewidth": 0.8, "label": "best so far"},
+        "shrunk": {"color": WET, "linewidth": 0.8, "label": "shrunk"},
     }
     for method, look in looks.items():
         axes.plot(
