@@ -92,7 +92,7 @@ class RegionsPane(Pane[Forecasts]):
     def set_out(self) -> None:
         """A small window's first page takes as many of the tables as it has room for."""
         if self.has_result:
-            roomy = len(self.forecast.regions) <= 3
+            roomy = len(self.forecast.regions) == 1
             self._systems.follows = roomy or not self.result.starts
             self._points.follows = not (roomy and self.result.starts)
         super().set_out()

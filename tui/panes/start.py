@@ -105,4 +105,8 @@ class StartPane(Pane[Status]):
 
 def _one(title: str, labels: Sequence[str], chosen: str, pick: Callable[[str], None]) -> Choices:
     rows = [row for row, label in enumerate(labels) if label == chosen]
-    return Choices(title, labels, rows, lambda row: pick(labels[row]))
+
+    def picked(row: int) -> None:
+        pick(labels[row])
+
+    return Choices(title, labels, rows, picked)

@@ -95,7 +95,11 @@ class VerdictPane(Pane[Standing]):
         return [
             [
                 [self._evidence, self._why],
-                [Page("Bulletin", self._bulletin), verified, Page("Track record", self._tallies)],
+                [
+                    Page("Bulletin", self._bulletin),
+                    verified,
+                    Page("Track record", self._tallies, follows=True),
+                ],
             ]
         ]
 

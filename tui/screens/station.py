@@ -42,9 +42,9 @@ class Station(Dialog[None]):
         except Exception as error:
             self.query_one(Static).update(paragraphs(describe(error)))
             return
-        sheet = views.points_sheet(self._forecast, everywhere=True)
-        row = [row for row in sheet.rows if row.key == self._point]
-        self.query_one(Static).update(replace(sheet, title="", rows=row, notes=[]))
+        alone = self._forecast.model_copy(update={"points": self._forecast.points.sel(point=[self._point])})
+        sheet = views.points_sheet(alone, everywhere=True)
+        self.query_one(Static).update(replace(sheet, title="", notes=[]))
         chart = self.query_one(Picture)
         chart.live = True
         chart.redraw()

@@ -73,8 +73,13 @@ class Errands:
         line = Line(classes="errand")
         self.app.main.mount(line, before="KeyBar")
         line.show(f" {title}", "x stops ")
+
+        def show(step: Step) -> None:
+            label = step.label if step.label.startswith(title) else f"{title}: {step.label}"
+            line.show_step(step._replace(label=f" {label}"), "x stops")
+
         try:
-            yield lambda step: line.show_step(step._replace(label=f" {title}: {step.label}"), "x stops")
+            yield show
         finally:
             line.remove()
 

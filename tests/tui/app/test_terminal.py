@@ -80,7 +80,7 @@ def test_a_dropped_line_ends_the_app_and_its_training(tmp_path):
     with opened(root, tmp_path) as line:
         line.send(b"", then=b"What to do next")
         line.send(b"t", then=b"Not now")
-        line.send(b"\x1b[B\r", then=b"Training: ")
+        line.send(b"\x1b[B\r", then=b"%  x stops")
         line.drop()
         assert line.process.wait(60) == 129
     with Workbench(root).workspace.lock("train"):
