@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import requests
 
 from ..errors import MeiyuError
+from ..extras import install_command
 from ..progress import Progress, Step
 from .account import Account
 from .tasks import Order
@@ -45,7 +46,7 @@ class Service:
             from ecmwf.datastores import Client
         except ImportError:
             raise MeiyuError(
-                "The Climate Data Store needs its client. Install it with: pip install 'meiyu[cds]'"
+                f"The Climate Data Store needs its client. Install it with: {install_command('cds')}"
             ) from None
         self.account, self._notes, self._progress = account, notes, progress
         self._processes: dict[str, Any] = {}
