@@ -11,7 +11,7 @@ import numpy as np
 from ...cache.grids import pick
 from ...cache.models import Draft
 from ...cache.months import Season
-from ...cache.progress import Progress, Step
+from ...cache.progress import Progress, Step, quiet
 from ...cache.workers import overall, spread
 from ...cache.workspace import Workspace
 from .fitted import Arrays
@@ -102,7 +102,7 @@ class Stream:
     """One fold's view of the archive, standardised on each group's own training years."""
 
     def __init__(self, archive: Archive, fold: Fold, progress: Progress) -> None:
-        self.archive, self.fold = archive, fold
+        self.archive, self.fold, self._progress = archive, fold, progress
         self._surveyed = lru_cache(CLIMATES_IN_MEMORY)(partial(archive.surveyed, fold))
         self._groups: dict[Run, int] = {}
         self._counts: dict[Run, np.ndarray] = {}
@@ -132,9 +132,10 @@ class Stream:
             ):
                 target[own] = standardise(pick(array, rows[own], 0), *climate)
 
-    def _gather(self, side: int, picks: list[tuple[Run, np.ndarray]]) -> Samples:
+    def _gather(self, side: int, picks: list[tuple[Run, np.ndarray]], progress: Progress = quiet) -> Samples:
         samples, at = Samples.empty(sum(len(chosen) for _, chosen in picks), self.archive.layout), 0
         for run, chosen in picks:
+            progress(Step("Drawing samples", 1, 1))
             self._fill(samples.only(slice(at, at + len(chosen))), run, side, chosen)
             at += len(chosen)
         return samples
@@ -146,7 +147,7 @@ class Stream:
         picks = [
             (run, generator.permutation(self._count(run, side))[: -(-count // len(runs))]) for run in runs
         ]
-        return self._gather(side, picks) if picks else None
+        return self._gather(side, picks, self._progress) if picks else None
 
     def pools(self, generator: np.random.Generator) -> Iterator[Samples]:
         """One pass over the training samples. The next pool is read while this one trains."""

@@ -1,5 +1,6 @@
 """`map` on a Dask cluster, whether meiyu starts it or joins it."""
 
+import json
 import logging
 import pickle
 import secrets
@@ -14,7 +15,7 @@ from typing import TypeVar
 import dask.config
 from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from ...cache.errors import MeiyuError, UsageError
@@ -57,12 +58,12 @@ class DaskWorkers:
         if self._where in QUEUES:
             self._jobs = enter(submitting(self._workspace, self._where))
             return enter(Client(self._jobs.cluster, set_as_default=False))
-        place: dict = (
-            {"address": self._where} if "://" in self._where else {"scheduler_file": str(self._file)}
-        )
         try:
-            return enter(Client(**place, timeout=CONNECT_SECONDS, set_as_default=False))
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            address = (
+                self._where if "://" in self._where else str(json.loads(self._file.read_bytes())["address"])
+            )
+            return enter(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
             raise MeiyuError(
                 f"Cannot join the Dask scheduler at {self._where}: {error}. Check that it is running and, "
                 "for TLS, that Dask's configuration names your keys."

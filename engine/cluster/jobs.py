@@ -85,7 +85,7 @@ def submitting(workspace: Workspace, queue: str) -> Iterator[Jobs]:
             yield Jobs(cluster, settings.jobs)
 
 
-def _cluster(workspace: Workspace, job: type, key: Path) -> JobQueueCluster:
+def _cluster(workspace: Workspace, job: Any, key: Path) -> JobQueueCluster:
     settings = workspace.settings.cluster
     interface = settings.interface or None
     return JobQueueCluster(

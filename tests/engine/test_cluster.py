@@ -107,7 +107,8 @@ def test_training_gives_the_same_files_though_every_worker_is_killed_in_a_fold(w
         bench.train(progress=progress)
     assert hashes(untrained) == hashes(world)
     assert len(killed) == 2 and len(queue.jobs) == 4
-    assert (steps[0].label, steps[-1]) == ("Waiting for a worker", ("Training the final model", 7, 7, None))
+    assert "Waiting for a worker" in {step.label for step in steps}
+    assert steps[-1][:3] == ("Training the final model", 7, 7)
     wait_until(lambda: not queue.running())
 
 
