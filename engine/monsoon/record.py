@@ -68,10 +68,14 @@ class Record:
         return min(self.settings.least_years, window)
 
     def can_forecast(self, year: int) -> bool:
-        """Whether a field with enough years has reached the start month, or a system has started in it."""
+        """Whether a field with enough years has reached the start month.
+
+        A system's start comes weeks before the month's reanalysis, and counts only where none is cached.
+        """
+        leading = [layer for layer in self.layers if layer.offset == 0] or self.layers
         return self.years[0] <= year <= self.years[-1] and any(
             layer.offset >= 0 and self.takes_part(layer, year, max(self.settings.windows))
-            for layer in self.layers
+            for layer in leading
         )
 
     def order(self, shuffle: int, last: int) -> np.ndarray:

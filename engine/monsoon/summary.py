@@ -126,6 +126,12 @@ def summarise(
     )
 
 
+def _spelled(years: list[int]) -> str:
+    if len(years) > 2 and years[-1] - years[0] == len(years) - 1:
+        return f"{years[0]}-{years[-1]}"
+    return ", ".join(map(str, years))
+
+
 def _fallbacks(inputs: Inputs, choices: list[Choices], members: int, none_skilful: bool) -> list[str]:
     """Each place where the method had to do something other than the usual."""
     record, years, notes = inputs.record, inputs.years, []
@@ -143,9 +149,7 @@ def _fallbacks(inputs: Inputs, choices: list[Choices], members: int, none_skilfu
     for field in dict.fromkeys(layer.field for layer in record.layers):
         own = [layer for layer in record.layers if layer.field == field]
         out = [year for year in by_year if not all(record.takes_part(layer, year, window) for layer in own)]
-        absent.setdefault("any year" if len(out) == len(by_year) else ", ".join(map(str, out)), []).append(
-            field
-        )
+        absent.setdefault(_spelled(out), []).append(field)
     notes += [
         f"Not searched in full for {when}, for lack of months or of earlier years: {', '.join(fields)}."
         for when, fields in absent.items()

@@ -4,6 +4,7 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 from support import made_up_monsoon
@@ -11,6 +12,7 @@ from support.commands import meiyu, meiyu_json
 from support.monsoon import FEW, recipe, weather, workspace_of
 
 from meiyu.tui.views import monsoon as views
+from meiyu.tui.views.monsoon_pictures import hindcast_chart
 
 FIVE = ("--hindcast", "2016-2020")
 
@@ -75,6 +77,13 @@ def test_skill_is_claimed_only_over_both_the_shuffles_and_climatology(p, msss, s
     }
     skilful, sentence = views.judgement(result.model_copy(update=update))
     assert words in sentence and skilful == (words == "and climatology")
+
+
+def test_no_line_crosses_years_that_were_not_forecast():
+    result = made_up_monsoon.monsoon()
+    chart = hindcast_chart(result.model_copy(update={"years": result.years.drop_sel(year=[2024, 2025])}))
+    nested = chart.series[1]
+    assert nested.x[np.isnan(nested.y)].tolist() == [2024, 2025]
 
 
 @pytest.mark.slow

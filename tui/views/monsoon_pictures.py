@@ -13,16 +13,24 @@ from .layers import Contours, Field
 from .maps import Map
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from ...engine.results.monsoon import Monsoon
 
 _USED = scales.Scale((2, 5, 10, 20, 40, 70), "heat", "% of members")
 
 
+def every_year(result: Monsoon) -> xr.Dataset:
+    """With the years between the hindcasts and the forecast left empty, so that no line crosses them."""
+    first, last = result.years["year"].values[[0, -1]]
+    return result.years.reindex(year=np.arange(first, last + 1))
+
+
 def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested") -> Lines:
-    years = result.years["year"].values
+    years = every_year(result)["year"].values
     series = [
-        Series("observed", years, result.years["observed_pct"].values, "dim", "x"),
-        Series(name, years, result.years["anomaly_pct"].sel(model=method).values, "wet", "o"),
+        Series("observed", years, every_year(result)["observed_pct"].values, "dim", "x"),
+        Series(name, years, every_year(result)["anomaly_pct"].sel(model=method).values, "wet", "o"),
     ]
     return Lines("Hindcasts and forecast, % of normal", series)
 
@@ -30,7 +38,7 @@ def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested"
 def floor_chart(result: Monsoon) -> Histogram:
     real, floor = result.skill["as_published"].cc, result.noise_floor
     rules = [] if floor.cc is None else [Rule(f"their median {floor.cc:z.2f}", floor.cc)]
-    rules += [Rule(f"real years {real.value:z.2f}", real.value, "warn", "R")] if real else []
+    rules += [Rule(f"unshuffled {real.value:z.2f}", real.value, "warn", "R")] if real else []
     shuffles = [cc for cc in floor.as_published if np.isfinite(cc)]
     return Histogram("Correlation as published", "shuffled years", shuffles, rules)
 
@@ -44,7 +52,7 @@ def spread_chart(result: Monsoon) -> Histogram:
 
 
 def extremes_chart(result: Monsoon) -> Lines:
-    extremes = result.years["extremes"].transpose("threshold", ...)
+    extremes = every_year(result)["extremes"].transpose("threshold", ...)
     series = [
         Series(
             f"{each['threshold'].item():g} sd",

@@ -1,5 +1,6 @@
 """The whole ensemble, from files to the result: what it finds, what it must not see, and what it refuses."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -40,7 +41,7 @@ def test_a_planted_precursor_is_found_with_high_nested_skill(tmp_path):
 
 
 def mean_scores(folder, worlds):
-    """Nested and published correlation, noise floor and nested MSSS. The first has a standard error of 0.075."""
+    """Nested correlation (standard error 0.075), published correlation, noise floor and nested MSSS."""
     results = [
         monsoon(workspace_of(folder / str(number), world, shuffles=3), Question("SA", 4))
         for number, world in enumerate(worlds)
@@ -140,6 +141,22 @@ def test_later_starts_do_not_change_which_system_is_searched(tmp_path):
     add_system(workspace, {"sst": fields["sst"]}, 1, name="newer", years=range(1995, 2021))
     for year, system in ((2010, "older"), (2020, "newer")):
         assert f"{system} sst" in gather(workspace, Question("SA", 4, year=year), quiet).sources
+
+
+def test_a_forecast_waits_for_the_start_months_reanalysis(tmp_path):
+    fields = {name: np.concatenate([values, values]) for name, values in weather(1).items()}
+    workspace = workspace_of(tmp_path, weather(1), **QUICK)
+    add_system(workspace, {"sst": fields["sst"]}, 5, years=range(2000, 2022))
+    assert gather(workspace, Question("SA", 12), quiet).years.target == 2021
+
+
+def test_a_polygon_is_an_index_too(tmp_path):
+    bench = Workbench(workspace_of(tmp_path, weather(1), **QUICK).root)
+    ring = [[75, 20], [85, 20], [85, 30], [75, 30], [75, 20]]
+    (tmp_path / "basin.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    bench.add_region("basin", str(tmp_path / "basin.geojson"))
+    polygon, box = (gather(bench.workspace, Question(index, 4), quiet) for index in ("basin", "20,30,75,85"))
+    np.testing.assert_allclose(polygon.record.rain, box.record.rain, rtol=2e-3)
 
 
 def test_an_index_of_ones_own_in_another_season(planted):

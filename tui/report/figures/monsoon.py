@@ -6,22 +6,22 @@ from matplotlib.ticker import MaxNLocator
 
 from ....engine.results.monsoon import Monsoon
 from ...views.look import safe
+from ...views.monsoon_pictures import every_year
 from .canvas import BLUE, DRY, GREY, INK, PALE, RED, WET, add_legend, charts
 
 
 def hindcast_figure(result: Monsoon) -> Figure:
     figure, (axes,) = charts([""], columns=1, height=2.0, below=0.25)
-    years = result.years["year"].values
-    axes.bar(years, result.years["observed_pct"].values, 0.7, color=PALE, label="observed")
+    by_year = every_year(result)
+    years = by_year["year"].values
+    axes.bar(years, by_year["observed_pct"].values, 0.7, color=PALE, label="observed")
     looks = {
         "nested": {"color": BLUE, "linewidth": 1.5, "zorder": 3, "label": "nested"},
         "as_published": {"color": DRY, "linewidth": 0.8, "linestyle": "dashed", "label": "as published"},
         "shrunk": {"color": WET, "linewidth": 0.8, "label": "shrunk"},
     }
     for method, look in looks.items():
-        axes.plot(
-            years, result.years["anomaly_pct"].sel(model=method).values, marker="o", markersize=2.5, **look
-        )
+        axes.plot(years, by_year["anomaly_pct"].sel(model=method).values, marker="o", markersize=2.5, **look)
     nested = result.forecast["nested"]
     if nested.low_pct is not None and nested.high_pct is not None:
         axes.plot([result.year] * 2, [nested.low_pct, nested.high_pct], color=BLUE, marker="_", linewidth=0.9)
@@ -34,7 +34,7 @@ def hindcast_figure(result: Monsoon) -> Figure:
 
 def members_figure(result: Monsoon) -> Figure:
     figure, (members, luck) = charts(
-        ["Each member's hindcasts", "Real years against shuffled ones"], columns=2, left=0.6
+        ["Each member's hindcasts", "The years in order, and shuffled"], columns=2, left=0.6
     )
     ensemble, floor = result.ensemble, result.noise_floor
     cc, rmse, skilful = (ensemble[name].values for name in ("cc", "rmse", "skilful"))
@@ -58,7 +58,7 @@ def members_figure(result: Monsoon) -> Figure:
         )
         luck.hlines(np.median(shuffles), place - 0.3, place + 0.3, INK, linewidth=0.7, label="their median")
         if real := result.skill[method].cc:
-            luck.plot(place, real.value, "D", color=RED, markersize=5, label="real years")
+            luck.plot(place, real.value, "D", color=RED, markersize=5, label="unshuffled")
     luck.set_xticks([0, 1], ["nested", "as published"])
     luck.set(ylabel="Correlation", xlim=(-0.6, 1.6), ylim=(-1, 1))
     add_legend(figure)
