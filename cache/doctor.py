@@ -87,26 +87,38 @@ def _workspace(root: Path, progress: Progress) -> Iterator[Finding]:
         yield Finding("error", "settings", str(error), afresh)
     if manifest:
         yield from _data(root, manifest, progress)
-    models, issued = ModelStore(root), IssuedStore(root)
+    models = ModelStore(root)
     try:
         if model := models.current():
             models.verify(model)
         yield Finding("ok", "model", f"{model} is intact." if model else "None is trained yet.")
     except MeiyuError as error:
         yield Finding("error", "model", str(error))
+    yield from _issued(IssuedStore(root))
+    if (free := shutil.disk_usage(root).free) < _LOW_DISK_BYTES:
+        yield Finding(
+            "warning", "disk", f"Only {free / 1e6:.0f} MB are free.", "Free some space before adding data."
+        )
+
+
+def _issued(store: IssuedStore) -> Iterator[Finding]:
+    try:
+        lost = store.lost()
+    except MeiyuError as error:
+        yield Finding("error", "issued", str(error))
+        return
+    for path in lost:
+        message = f"{path.name} is gone, so the track record lacks it."
+        yield Finding("warning", "issued", message, "Restore it from a backup.")
     intact = 0
-    for path in issued.files():
+    for path in store.files():
         try:
-            issued.load(path)
+            store.load(path)
             intact += 1
         except MeiyuError as error:
             yield Finding("error", "issued", str(error))
     if intact:
         yield Finding("ok", "issued", f"{intact} intact.")
-    if (free := shutil.disk_usage(root).free) < _LOW_DISK_BYTES:
-        yield Finding(
-            "warning", "disk", f"Only {free / 1e6:.0f} MB are free.", "Free some space before adding data."
-        )
 
 
 def _faults(root: Path, manifest: Manifest, progress: Progress) -> dict[str, str]:

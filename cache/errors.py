@@ -13,6 +13,13 @@ class UsageError(MeiyuError):
     title = "Wrong usage"
 
 
+class NotShared(MeiyuError):
+    """A teammate's file that this user may not read. It is neither damaged nor absent."""
+
+    def __str__(self) -> str:
+        return f"You may not read {self.args[0]}. Ask its owner to run `chmod -R g+rX` on the workspace."
+
+
 class Cancelled(MeiyuError):
     """Raised by a progress callback to stop the work that called it."""
 

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import re
+import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from . import tensors
 from .atomic import explaining_writes, sha256, sweep, workspace_lock, write_text, writing
-from .errors import MeiyuError
+from .errors import MeiyuError, NotShared
 from .progress import Progress, quiet
 
 Arrays = dict[str, np.ndarray]
@@ -37,6 +38,8 @@ class ModelStore:
         try:
             document = json.loads(path.read_bytes())
             return [document[key] for key in keys]
+        except PermissionError as error:
+            raise NotShared(path) from error
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise self._unreadable(path) from error
 
@@ -46,10 +49,10 @@ class ModelStore:
         return MeiyuError(f"The model file {path} is {'damaged' if path.exists() else 'missing'}. {_RETRAIN}")
 
     def current(self) -> str | None:
-        if not self.pointer.exists():
-            return None
         try:
-            return _plain(*self._json(self.pointer, "id"))
+            return _plain(*self._json(self.pointer, "id")) if self.pointer.exists() else None
+        except PermissionError as error:
+            raise NotShared(self.folder) from error
         except (ValueError, TypeError) as error:
             raise self._unreadable(self.pointer) from error
 
@@ -68,6 +71,8 @@ class ModelStore:
         expected = self._document(model)[1].get(part)
         try:
             content = path.read_bytes()
+        except PermissionError as error:
+            raise NotShared(path) from error
         except OSError as error:
             raise self._unreadable(path) from error
         if hashlib.sha256(content).hexdigest() != expected:
@@ -84,12 +89,31 @@ class ModelStore:
         with workspace_lock(self.folder.parent, "train", progress):
             folder = self.folder / f"{_plain(model)}.draft"
             with explaining_writes(folder):
-                folder.mkdir(parents=True, exist_ok=True)
-                for other in self.folder.glob("*.draft"):
-                    if other != folder:
-                        shutil.rmtree(other)
+                self.folder.mkdir(exist_ok=True)
+                # With a damaged pointer nobody knows which model is in use, so all stay for now.
+                with suppress(MeiyuError):
+                    current = self.current()
+                    # Training that was stopped between its last two renames is finished but not in use.
+                    if current != model and (self.folder / model).exists() and not folder.exists():
+                        (self.folder / model).rename(folder)
+                    self.keep_only(current, folder.name)
+                folder.mkdir(exist_ok=True)
                 sweep(folder)
             yield Draft(self, model, folder)
+
+    def keep_only(self, *names: str | None) -> None:
+        """Removes the other models and drafts, and what killed processes left."""
+        sweep(self.folder)
+        for other in list(self.folder.iterdir()):
+            if other.name not in names and (other.suffix == ".draft" or (other / "card.json").exists()):
+                _retire(other)
+        for retired in self.folder.glob("*.old"):
+            shutil.rmtree(retired, ignore_errors=True)
+
+
+def _retire(folder: Path) -> None:
+    """One rename, so that a folder which a kill leaves half deleted cannot pass for a model or a draft."""
+    folder.rename(folder.with_name(f"{secrets.token_hex(6)}.old"))
 
 
 class Draft:
@@ -126,29 +150,29 @@ class Draft:
         store = self._store
         target = store.folder / self._model
         parts = {path.stem: sha256(path) for path in sorted(self._folder.glob("*.safetensors"))}
+        if damaged := [part for part in parts if not self.has(part)]:
+            _retire(self._folder)
+            raise MeiyuError(f"{self._path(damaged[0])} was damaged in training. Run `meiyu train` again.")
         card = json.loads(json.dumps(card))
         document = {"card": card, "parts": parts, "sha256": _digest(card, parts)}
         write_text(self._folder / "card.json", json.dumps(document, indent=1))
         with explaining_writes(target):
-            if not self._equals(document):
-                # The same model again, but damaged or rounded otherwise. Without the pointer, a kill
-                # between these steps leaves no model and a whole draft, rather than a broken model.
+            if target.exists() and _holds(target, parts):
+                (self._folder / "card.json").replace(target / "card.json")
+            else:
+                # The same ID again, but damaged or rounded otherwise.
                 if target.exists():
-                    store.pointer.unlink(missing_ok=True)
-                    shutil.rmtree(target)
+                    _retire(target)
                 self._folder.rename(target)
             write_text(store.pointer, json.dumps({"id": self._model}))
-            for other in store.folder.iterdir():
-                if other != target and (other / "card.json").exists():
-                    shutil.rmtree(other, ignore_errors=True)
+            store.keep_only(self._model)
 
-    def _equals(self, document: dict) -> bool:
-        target = self._store.folder / self._model
-        try:
-            intact = all(sha256(target / f"{part}.safetensors") == h for part, h in document["parts"].items())
-            return intact and (target / "card.json").read_bytes() == (self._folder / "card.json").read_bytes()
-        except OSError:
-            return False
+
+def _holds(folder: Path, parts: dict[str, str]) -> bool:
+    try:
+        return all(sha256(folder / f"{part}.safetensors") == digest for part, digest in parts.items())
+    except OSError:
+        return False
 
 
 def _digest(card: dict, parts: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from . import tensors
-from .atomic import writing
+from .atomic import sweep, writing
 from .errors import MeiyuError
 
 MAX_BYTES = 2**30
@@ -26,6 +26,8 @@ class ResultStore:
     def _own(self) -> Path:
         """Where this user may write: the workspace, or else their own cache folder."""
         if os.access(self._root, os.W_OK) and (os.access(self._shared, os.W_OK) or not self._shared.exists()):
+            # A rerun after a kill may find all that it needs, and so never write here.
+            sweep(self._shared)
             return self._shared
         import platformdirs
 

@@ -60,6 +60,18 @@ class Shelf:
 
 
 @contextmanager
+def writing_netcdf(path: Path) -> Iterator[None]:
+    """Holds the HDF5 lock. HDF5 hides why a write failed, and calls a full disk "permission denied"."""
+    try:
+        with HDF5:
+            yield
+    except (RuntimeError, PermissionError) as error:
+        raise MeiyuError(
+            f"Cannot write {path}: its disk or your quota is probably full. Free some space and run it again."
+        ) from error
+
+
+@contextmanager
 def opened(root: Path, entry: Entry) -> Iterator[netCDF4.Dataset]:
     path = root / entry.path
     try:

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from ...cache.months import Month
-from ...cache.store.datafile import HDF5
+from ...cache.store.datafile import writing_netcdf
 from ...cache.variables import VARIABLES
 
 Arrays = Mapping[str, np.ndarray]
@@ -24,7 +24,7 @@ def _write(path: Path, variables: dict, coords: dict, lats: np.ndarray, lons: np
         "longitude": ("longitude", lons, {"units": "degrees_east", "standard_name": "longitude"}),
     }
     attrs = {"Conventions": "CF-1.8", "title": "Synthetic data made by meiyu"}
-    with HDF5:
+    with writing_netcdf(path):
         xr.Dataset(variables, coords | grid, attrs).to_netcdf(path)
     return path
 

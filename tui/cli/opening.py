@@ -1,5 +1,6 @@
 """Opening the app, on a workspace or on the demo."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,8 @@ def _built_demo(folder: Path | None, size: Size = Size.default, seed: int = 0) -
     if folder is None:
         usual = size is Size.default and seed == 0
         folder = user_data_path("meiyu") / ("demo" if usual else f"demo-{size.value}-{seed}")
+        if not os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK):
+            raise MeiyuError(f"Cannot keep the demo in {folder}. Name another folder: `meiyu demo DIR`.")
     with session.watching() as progress:
         return build_demo(folder, progress, size=size.value, seed=seed)
 

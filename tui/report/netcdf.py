@@ -9,7 +9,7 @@ import xarray as xr
 
 from ...cache.atomic import writing
 from ...cache.months import Month, Season
-from ...cache.store.datafile import HDF5
+from ...cache.store.datafile import writing_netcdf
 from ...engine.results.forecast import Forecast
 from ..views import words
 from ..views.documents import document
@@ -84,7 +84,7 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
             encoding[name] = {"dtype": "int8", "_FillValue": -1}
         else:
             encoding[name] = {"_FillValue": -9999, "zlib": True}
-    with writing(path) as temporary, HDF5:
+    with writing(path) as temporary, writing_netcdf(path):
         dataset.to_netcdf(temporary, engine="netcdf4", encoding=encoding)
 
 
