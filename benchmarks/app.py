@@ -88,7 +88,7 @@ def traffic(app: Terminal) -> dict:
         app.settle(1)
         sizes[f"{name}_bytes"] = len(app.sent)
     app.press("")
-    app.settle(5)
+    app.listen(5)
     return {"name": "app traffic", **sizes, "idle_bytes_in_5_s": len(app.sent)}
 
 
@@ -109,7 +109,7 @@ def perturbing(app: Terminal) -> None:
         app.press(key)
         app.wait_for(title)
         app.press("\x1b[F\r")
-        app.read(0.5)
+        app.listen(1)  # A key sent while the dialog closes would go to the dialog.
     app.wait_for(r"\d%\s+c cancels")
 
 
@@ -121,7 +121,7 @@ def while_working(root: Path) -> Iterator[dict]:
         row = repaints(app, "app keys during perturb", rounds=2)
         app.press("5")
         app.wait_for("Masks")
-        app.read(0.3)
+        app.listen(0.5)
         yield row | {"still_running": app.shows("c cancels")}
 
 
@@ -133,7 +133,7 @@ def stopping(root: Path) -> dict:
             app.press("[")  # Another case, for which nothing is saved.
             app.settle(1)
             perturbing(app)
-            time.sleep(0.5)
+            app.listen(0.5)
             if name == "cancel":
                 app.press("c")
                 times["cancel_s"] = app.wait_for("Cancelled")

@@ -34,13 +34,18 @@ class Terminal:
                 return bool(chunk)
         return False
 
+    def listen(self, seconds: float) -> None:
+        deadline = time.perf_counter() + seconds
+        while (left := deadline - time.perf_counter()) > 0:
+            self.read(left)
+
     def shows(self, text: str) -> bool:
         return bool(re.search(text, ESCAPES.sub(b"", self.sent).decode(errors="ignore")))
 
-    def wait_for(self, text: str, patience: float = 300) -> float:
+    def wait_for(self, text: str, patience: float = 120) -> float:
         """Seconds from the last key until the pattern was sent."""
         while not self.shows(text):
-            if not self.read(patience):
+            if not self.read(patience) or time.perf_counter() - self.since > patience:
                 raise TimeoutError(
                     f"'{text}' never came: {ESCAPES.sub(b'', self.sent)[-1500:].decode(errors='ignore')}"
                 )
