@@ -28,7 +28,7 @@ _SPELLINGS = {
     "day": "d days dy",
     "month": "mon months mo mth",
     "k": "kelvin kelvins kelvin_scale degk deg_k degree_k degrees_k degreesk",
-    "c": "degc deg_c celsius celsius_scale"
+    "c": "degc deg_c celsius celsius_scale centigrade degrees_centigrade oc ºc"
     " degree_c degrees_c degreec degreesc degree_celsius degrees_celsius °c ℃",
     "f": "degf deg_f fahrenheit degree_f degrees_f °f",
     "pa": "pascal pascals",
@@ -45,8 +45,8 @@ _RATES = {"s": (86400, "day"), "h": (24, "day"), "day": (1, "day"), "month": (1,
 def canonical(units: str) -> str:
     """One spelling for each unit: `kg/m^2/s` and `kg m**-2 s**-1` are both `kg m-2 s-1`."""
     text = units.lower().translate(str.maketrans("²³⁻¹−·", "23-1- ", "()[]{}^")).replace("**", "")
-    text = re.sub(r"of water( equivalent)?|\b(deg|degrees?)\s+(?=[cfk])", "", text).replace(" per ", "/")
-    text = text.replace("0 - 1", "1")
+    text = re.sub(r"of water( equivalent)?|geopotential|\b(deg\.?|degrees?)\s+(?=[cfk])", "", text)
+    text = text.replace(" per ", "/").replace("0 - 1", "1")
     text = re.sub(r"(?<=[a-z0-9])[.*](?=[a-z])", " ", text)
     # Symbols run together, as in kgm-2s-1.
     text = re.sub(r"(?<=kg)(?=m-?2|kg)|(?<=-[12])(?=[a-z])|(?<=m)(?=s-1|d-1|day-1)", " ", text)

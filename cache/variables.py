@@ -49,15 +49,18 @@ _WIND = (-150.0, 150.0)
 # In each list of aliases the CF standard name comes first.
 _TABLE = [
     *_on_levels(
-        "u", "eastward wind", "m s-1", "speed", "eastward_wind ua uwnd ugrd ugrdprs u_component_of_wind",
+        "u", "eastward wind", "m s-1", "speed",
+        "eastward_wind ua uwnd uwind ugrd ugrdprs u_component_of_wind",
         dict.fromkeys((200, 500, 700, 850), _WIND),
     ),
     *_on_levels(
-        "v", "northward wind", "m s-1", "speed", "northward_wind va vwnd vgrd vgrdprs v_component_of_wind",
+        "v", "northward wind", "m s-1", "speed",
+        "northward_wind va vwnd vwind vgrd vgrdprs v_component_of_wind",
         dict.fromkeys((200, 500, 700, 850), _WIND),
     ),
     *_on_levels(
-        "z", "geopotential height", "gpm", "height", "geopotential_height geopotential zg hgt gh h hgtprs",
+        "z", "geopotential height", "gpm", "height",
+        "geopotential_height geopotential zg hgt gh gph h hgtprs",
         {50: (16500, 22500), 200: (9500, 13500), 500: (4200, 6400), 850: (600, 1950)},
     ),
     *_on_levels(
@@ -75,7 +78,7 @@ _TABLE = [
     ),
     _single(
         "t2m", "2 m temperature", "K", "temperature", (180, 335),
-        "air_temperature 2t tas tref trefht tmp2m temp2m 2m_temperature",
+        "air_temperature 2t tas tref trefht tmp2m temp2m 2m_temperature t_2m temperature_2m",
     ),
     # Models fill land and ice with skin temperature, hence the width.
     _single(
@@ -92,7 +95,7 @@ _TABLE = [
         "lwe_thickness_of_precipitation_amount precipitation_flux precipitation_amount precipitation_rate"
         " lwe_precipitation_rate rainfall_amount thickness_of_rainfall_amount rainfall_rate rainfall_flux"
         " tprate mtpr avg_tprate pr pre prec precip prcp prate precipitation rain rainfall rr rf rfe ppt"
-        " prect prectot prectotcorr tpratsfc apcp total_precipitation precipitationcal",
+        " prect prectot prectotcorr tpratsfc apcp total_precipitation precipitationcal precip_mm rain_mm",
     ),
     _single(
         "sd", "snow depth as water", "m", "snow", (-0.001, 100),
@@ -120,6 +123,7 @@ _NEEDS_HEIGHT = {"air_temperature"}
 def identify(name: str, level: float | None = None) -> str | None:
     """Our name for what a producer calls `name`, on a pressure level in hPa if it lies on one."""
     name = name.strip().lower().replace("ñ", "n")
+    name = re.sub(r"^nino[ _-]*([0-9._+]*[0-9])([ _]*anom[a-z]*)?$", r"nino\1", name)
     if level is None and (match := re.fullmatch(r"([a-z]+)[_.-]?([0-9]{2,3})(?:hpa|mb)?", name)):
         on_level = identify(match[1], float(match[2]))
         if on_level:

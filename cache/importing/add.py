@@ -69,12 +69,13 @@ def add(
     progress: Progress,
 ) -> Added:
     root = workspace.root
-    inputs = files.expand(paths, request)
+    inputs = files.expand(paths, request, {Path(entry.path).name for entry in workspace.manifest.entries})
+    asked = {str(path.expanduser()) for path in paths}
     with workspace.lock("data", progress), explaining_writes(root):
         workspace.refresh()
         settle(root)
         with scratch(root) as folder:
-            stager = Stager(request, partial(_converter, workspace, whole, replace))
+            stager = Stager(request, partial(_converter, workspace, whole, replace), asked)
             stager.read(inputs, member, folder, progress)
             _refuse_splices(workspace, stager)
             states, made, retired = dict[Shelf, dict[str, State]](), dict[Path, Entry](), list[Entry]()
@@ -83,6 +84,7 @@ def add(
                 states |= found.states
                 made |= found.made
                 retired += found.retired
+                request.notes += found.notes
             if made:
                 commit(root, workspace.manifest, made, retired)
         workspace.refresh()
@@ -100,6 +102,7 @@ class _Merged(NamedTuple):
     states: dict[Shelf, dict[str, State]]
     made: dict[Path, Entry]
     retired: list[Entry]
+    notes: list[str]
 
 
 def _merge(
@@ -118,7 +121,7 @@ def _merge(
     for shelf, variables in shelves:
         states[shelf] = merger.merge(shelf, variables)
     tick()
-    return _Merged(states, merger.made, merger.retired)
+    return _Merged(states, merger.made, merger.retired, merger.notes)
 
 
 def _known_stations(workspace: Workspace, source: str) -> Stations | None:

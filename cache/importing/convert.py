@@ -121,7 +121,7 @@ class Converter:
             raise MeiyuError(
                 f"it holds stations, and {role} data must lie on a grid. Add it with --as observed."
             )
-        if role not in ("forecast", "simulation") and piece.start:
+        if role != "forecast" and piece.start:
             raise MeiyuError(
                 f"it is a forecast from {piece.start}, not {role} data. Add it with --as forecast."
             )
@@ -134,8 +134,6 @@ class Converter:
     def _start(self, piece: Piece, periods: list[Period]) -> Month | None:
         given = self._request.start
         if self._request.role != "forecast":
-            if piece.start:
-                raise MeiyuError(f"it is a forecast from {piece.start}. Add it with --as forecast.")
             return None
         # A file of hindcasts may be given its first start.
         if given and piece.start and (given.month != piece.start.month or given > piece.start):

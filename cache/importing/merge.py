@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 from math import prod
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from ..store.manifest import Entry, Manifest
 from ..store.reading import common_layout
 from ..store.writing import creating, describe
 from .added import State
+from .members import is_reissue, refuse_mean_among_members, without_lost_members
 from .overlay import Overlay
 from .spool import Part, Spool
 
@@ -35,6 +36,7 @@ class Merger:
     tick: Callable[[], None]
     made: dict[Path, Entry] = field(default_factory=dict)
     retired: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     _numbers: count = field(default_factory=count)
 
     def merge(self, shelf: Shelf, new: dict[str, list[Part]]) -> dict[str, State]:
@@ -72,11 +74,19 @@ class Merger:
             own = [entry for entry in held if name in entry.variables]
             superseded = name in new and self._supersedes(shelf, name, new[name], own)
             old = [] if superseded else [part for entry in own for part in self._spooled(entry, name)]
-            overlays.append(Overlay(shelf, name, old, new.get(name, []), self.replace))
+            overlay = Overlay(shelf, name, old, new.get(name, []), self.replace)
             if name in new:
-                states[name] = (
-                    "replaced" if superseded else strongest(list(self._states(overlays[-1]).values()))
-                )
+                states[name] = "replaced" if superseded else strongest(list(self._states(overlay).values()))
+                if self.replace and is_reissue(old, new[name], states[name]):
+                    states[name] = "replaced"
+                    old = list(without_lost_members(old, new[name], self.spool))
+                    overlay = Overlay(shelf, name, old, new[name], replace=True)
+                    self.notes.append(
+                        f"The new {name} of {shelf.source} is taken for a re-issue, so the cached members"
+                        " that it lacks were dropped. If it is only part of the ensemble, add the rest again."
+                    )
+                refuse_mean_among_members(shelf, name, old, new[name])
+            overlays.append(overlay)
         if strongest(list(states.values())) != "unchanged":
             files: dict[tuple, list[tuple[Overlay, list[Period]]]] = {}
             for overlay in overlays:
@@ -142,7 +152,11 @@ class Merger:
             self.tick()
             with opened(self.root, entry) as dataset:
                 values = values_of(dataset, name, block)
-            part = Layout([layout.periods[row] for row in block], layout.members, layout.place)
+            # A file has the members of all its variables.
+            members, own = layout.members, np.isfinite(values).reshape(*values.shape[:2], -1).any(axis=(0, 2))
+            if own.any():
+                members, values = list(compress(members, own)), values[:, own]
+            part = Layout([layout.periods[row] for row in block], members, layout.place)
             parts.append(self.spool.put(part, values, entry.path, entry.native))
         return parts
 

@@ -2,7 +2,7 @@
 
 import platform
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,22 +11,25 @@ from typing import NamedTuple
 from ..errors import MeiyuError
 from ..progress import Progress, Step
 from ..readers import files
-from ..readers.piece import Grid, Piece, Request
+from ..readers.piece import Grid, Piece, Request, UnknownFormat
 from ..store.datafile import Layout, Shelf
 from ..variables import VARIABLES
 from ..workers import batches, overall, spread
+from . import days
 from .convert import Converter
 from .spool import Part, Spool
 
 Staged = dict[Shelf, dict[str, list[Part]]]
 # Reading takes about this share of an import's time.
 READING = 0.7
+_TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
 class Found(NamedTuple):
     """What one batch of files held."""
 
     staged: Staged
+    fragments: list[days.Fragment]
     unnamed: set[str]
     named: dict[str, str]
     skipped: set[str]
@@ -36,9 +39,11 @@ class Found(NamedTuple):
 class Stager:
     """Reads files into the spool, and sorts their values by shelf and variable."""
 
-    def __init__(self, request: Request, converter: Callable[[Request], Converter]) -> None:
-        self.request, self._converter = request, converter
+    def __init__(self, request: Request, converter: Callable[[Request], Converter], asked: set[str]) -> None:
+        """`asked`: the paths that the user gave, as against those found in folders and archives."""
+        self.request, self._converter, self._asked = request, converter, asked
         self.staged: Staged = {}
+        self._fragments: list[days.Fragment] = []
         self.unnamed: set[str] = set()
         """Sources that took files only because neither the file nor the user named one."""
         self._named: dict[str, str] = {}
@@ -48,6 +53,10 @@ class Stager:
         work = partial(self._read_batch, stems, member, scratch)
         for found in spread(work, parts, overall(progress, len(parts), 0, READING)):
             self._absorb(found)
+        convert, spool = self._converter(self.request), Spool(scratch)
+        for piece, last in days.joined(self._fragments, self.request.notes):
+            with files.naming(last.part.origin):
+                self._stage(piece, last.part.origin, last.run, convert, spool)
         if not self.staged:
             raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: {self._why_nothing()}")
 
@@ -58,6 +67,7 @@ class Stager:
         for shelf, variables in other.staged.items():
             for name, parts in variables.items():
                 self.staged.setdefault(shelf, {}).setdefault(name, []).extend(parts)
+        self._fragments += other.fragments
         self.unnamed |= other.unnamed
         self.request.skipped |= other.skipped
         self.request.notes += other.notes
@@ -70,9 +80,11 @@ class Stager:
         inputs: Sequence[Path],
         progress: Progress,
     ) -> Found:
-        own = Stager(replace(self.request, skipped=set(), notes=[]), self._converter)
+        own = Stager(replace(self.request, skipped=set(), notes=[]), self._converter, self._asked)
         own._read_files(inputs, stems, member, Spool(scratch), progress)
-        return Found(own.staged, own.unnamed, own._named, own.request.skipped, own.request.notes)
+        return Found(
+            own.staged, own._fragments, own.unnamed, own._named, own.request.skipped, own.request.notes
+        )
 
     def _read_files(
         self,
@@ -98,11 +110,19 @@ class Stager:
             for name, file in files.unpacked(path, self.request, spool.folder):
                 run = f"{path.parent.name}-{path.stem}" if stems[path.stem] > 1 else Path(name).stem
                 with files.naming(name):
-                    for piece in files.read(file, self.request):
+                    for piece in self._pieces(file, name):
                         self._stage(piece, name, member or piece.run or run, convert, spool)
                     convert.finish_file()
             done += size
         progress(Step(f"Reading {inputs[-1].name}", 1, 1))
+
+    def _pieces(self, file: Path, name: str) -> Iterator[Piece]:
+        try:
+            yield from files.read(file, self.request)
+        except UnknownFormat:
+            if name in self._asked or file.suffix.lower() in _TABLES:
+                raise
+            self.request.skipped.add(f"{file.name} (in no format that meiyu reads)")
 
     def _why_nothing(self) -> str:
         request = self.request
@@ -121,6 +141,9 @@ class Stager:
             role == "observed" and piece.variable != "tp" and piece.place is not None
         ):
             self.request.skipped.add(piece.variable)
+            return
+        if piece.days:
+            self._fragments.append(days.set_aside(piece, origin, run if role == "simulation" else "", spool))
             return
         converted = convert(piece)
         if converted is None:

@@ -4,10 +4,11 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -23,7 +24,10 @@ MAX_ARCHIVED_FILES = 100_000
 _NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 # What lies beside data in folders and archives: notes, pictures, scripts, checksums and cfgrib's indices.
-_BYSTANDERS = (".idx", ".md", ".pdf", ".png", ".jpg", ".json", ".xml", ".html", ".py", ".sh", ".log", ".md5")
+_BYSTANDER = re.compile(
+    r".*\.(idx|md|pdf|docx?|pptx?|png|jpe?g|gif|svg|json|xml|html|toml|py|pyc|ipynb|sh|log|md5|safetensors)"
+    r"|(readme|licen[sc]e)(\.\w+)?|thumbs\.db|nohup\.out|slurm-.*|.*~"
+)
 
 
 @contextmanager
@@ -39,13 +43,11 @@ def naming(name: str) -> Iterator[None]:
 
 def _is_bystander(path: PurePosixPath) -> bool:
     hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.parts if part != "..")
-    return (
-        hidden or path.suffix.lower() in _BYSTANDERS or path.stem.lower() in ("readme", "license", "licence")
-    )
+    return hidden or bool(_BYSTANDER.fullmatch(path.name.lower()))
 
 
-def expand(paths: list[Path], request: Request) -> list[Path]:
-    """The files named, and those in the folders named."""
+def expand(paths: list[Path], request: Request, cached: Container[str] = ()) -> list[Path]:
+    """The files named, and those in the folders named, less the workspace's own `cached` file names."""
     if not paths:
         raise UsageError("Name at least one file or folder to add.")
     found: dict[Path, Path] = {}
@@ -53,7 +55,7 @@ def expand(paths: list[Path], request: Request) -> list[Path]:
         if not os.access(path, os.R_OK):
             cause = "you may not read it" if os.access(path, os.F_OK) else "there is no such file"
             raise MeiyuError(f"{path}: {cause}. Check the path and its permissions.")
-        inside = _files_in(path) if path.is_dir() else [path]
+        inside = [file for file in _files_in(path) if file.name not in cached] if path.is_dir() else [path]
         if not inside:
             raise MeiyuError(f"{path}: the folder holds no data files. Check the path.")
         found |= {file.resolve(): file for file in inside}
@@ -168,6 +170,8 @@ def read(path: Path, request: Request) -> Iterator[Piece]:
         from .netcdf import read
     elif head.startswith(b"GRIB") or (b"GRIB" in head and b"\0" in head and not head.startswith(b"PK")):
         from .grib import read
+    elif head[257:262] == b"ustar":
+        raise MeiyuError("it is a tar archive. Unpack it with `tar xf`, and add the folder.")
     elif path.suffix.lower() in (".nc", ".nc4", ".grib", ".grib2", ".grb", ".grb2"):
         page = " It is a web page, such as a server's error message." if b"<html" in head.lower() else ""
         raise MeiyuError(f"despite its name it is neither NetCDF nor GRIB.{page} Download or copy it again.")

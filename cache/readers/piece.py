@@ -1,10 +1,11 @@
 """The normal form that every reader yields.
 
 A reader says what a file holds and where and when it applies. It converts nothing: units, coordinate order,
-limits and regridding are the business of `importing.convert`.
+limits and regridding are the business of `importing.convert`. It raises MeiyuError without the file's name,
+which its caller puts in front.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from ..errors import MeiyuError
 from ..months import Month
 
 Role = Literal["reanalysis", "forecast", "simulation", "observed", "index"]
@@ -72,6 +74,14 @@ class Piece:
     """A simulation's own name for its run, which joins the files of that run."""
     listed: np.ndarray | None = None
     """For tables, true where the file has a cell. A listed NaN erases a cached value under `--replace`."""
+    days: Sequence[int] = ()
+    """Where a file has only part of a month, the time axis is these days of it, counted from 0. Each value is
+    the day's share of the month's, and other files may bring the rest of its `month_days`."""
+    month_days: int = 0
+
+
+class UnknownFormat(MeiyuError):
+    """No reader knows the file. In a folder or an archive it may be just a note."""
 
 
 def _unwatched(fraction: float) -> None:
@@ -101,7 +111,3 @@ class Request:
     notes: list[str] = field(default_factory=list)
     advance: Callable[[float], None] = _unwatched
     """Takes the fraction of the current file that has been read. May raise `Cancelled`."""
-
-
-# A reader raises MeiyuError without the file's name, which its caller puts in front.
-Reader = Callable[[Path, Request], Iterator[Piece]]

@@ -150,7 +150,7 @@ def test_a_month_with_a_missing_day_is_missing(add, units):
     workspace = add(rain, "observed")
     assert [value(workspace, "tp", f"2000-0{month}", "observed") for month in (1, 2, 3)] == [62, 58, None]
     assert value(workspace, "tp", "2000-02", "observed", at=(21, 101)) is None
-    assert workspace.added.notes == ["2000-03 lacks days, and was left out."]
+    assert workspace.added.notes == ["Where it lacks a day, a month is missing: 2000-03."]
 
 
 def test_seasonal_means_are_told_by_their_bounds(add):

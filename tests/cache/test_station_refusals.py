@@ -32,7 +32,6 @@ REFUSED = {
     "'01/02/1981' may put the day or the month first": DATED
     + "a,30,110,01/02/1981,5\na,30,110,01/03/1981,5\n",
     "one date a month": DATED + "a,30,110,1981-02-01,5\n",
-    "no month in it is whole": DATED + "a,30,110,1981-02-01,5\na,30,110,1981-02-11,5\n",
     "mixes days with whole months": DATED + "a,30,110,1981-02-01,5\na,30,110,1981-03,5\n",
     "more than has ever fallen in a day": DATED + "a,30,110,1981-02-01,5\na,30,110,1981-02-02,9999\n",
     "a day that never was": "station,lat,lon,year,month,day,rain\na,30,110,1981,2,30,5\n",

@@ -10,7 +10,7 @@ from meiyu.cache.readers.text import read
 def pieces(folder, content, role="observed", name="table.csv", **options):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read(path, Request(role, **options)))
+    return [piece for piece in read(path, Request(role, **options)) if not piece.days]
 
 
 def rain(piece):

@@ -12,12 +12,14 @@ from ..piece import MAX_FIELD_VALUES, Grid, Stations
 
 MAX_AXIS = 2_000_000
 _NAMES = {
-    "lat": "lat latitude lats nav_lat",
-    "lon": "lon longitude lons long nav_lon",
+    "lat": "lat latitude lats nav_lat station_lat",
+    "lon": "lon longitude lons long nav_lon station_lon",
     "level": "level lev plev pressure_level isobaricinhpa isobaric pressure pres levelist air_pressure",
-    "member": "number member realization ens ensemble ensemble_member member_id ensmem m",
-    "start": "forecast_reference_time indexing_time s init init_time initial_time reftime start_date",
-    "lead": "forecastmonth leadtime_month l lead leadtime lead_time step forecast_period",
+    "member": "number member members realization ens ensemble ensemble_member member_id ensmem m",
+    "start": "forecast_reference_time indexing_time s init init_time init_date initial_time reftime start"
+    " start_date",
+    "lead": "forecastmonth forecast_month leadtime_month l lead leadtime lead_time lead_month step"
+    " forecast_period",
     "time": "verifying_time valid_time time t date target",
     "height": "height heightaboveground",
 }
@@ -38,11 +40,10 @@ def numbers(variable: netCDF4.Variable) -> np.ndarray:
 
 def texts(variable: netCDF4.Variable) -> list[str]:
     values = numbers(variable)
-    if values.dtype == "S1" and values.ndim == 2:
+    if values.dtype == "S1" and values.ndim:
         values = netCDF4.chartostring(values)
-    return [
-        f"{item:.10g}" if isinstance(item, float) else str(item).strip() for item in np.ravel(values).tolist()
-    ]
+    items = np.ravel(values).tolist()
+    return [f"{item:.15g}" if isinstance(item, float) else str(item).strip() for item in items]
 
 
 def _kind(variable: netCDF4.Variable) -> str | None:
@@ -138,7 +139,13 @@ def _place(
             )
         return Grid(lats[:, 0], lons[0]), lat.dimensions
     if lat.dimensions == lon.dimensions and lat.ndim < 2:
-        return _stations(dataset, lat.dimensions, np.ravel(lats), np.ravel(lons)), lat.dimensions
+        if stations := _stations(dataset, lat.dimensions, np.ravel(lats), np.ravel(lons)):
+            return stations, lat.dimensions
+        if lat.ndim:
+            raise MeiyuError(
+                "its points are neither a latitude-longitude grid nor stations with IDs."
+                " Regrid it, or give it a variable station_id."
+            )
     if lats.size * lons.size > MAX_FIELD_VALUES:
         raise MeiyuError(
             f"its grid of {lats.size:,} x {lons.size:,} is over the limit of {MAX_FIELD_VALUES:,} cells."
@@ -149,7 +156,7 @@ def _place(
 
 def _stations(
     dataset: netCDF4.Dataset, dims: tuple[str, ...], lats: np.ndarray, lons: np.ndarray
-) -> Stations:
+) -> Stations | None:
     along = {
         name.lower(): variable
         for name, variable in dataset.variables.items()
@@ -159,10 +166,7 @@ def _stations(
     names = [name for name in ("station_name", "name", "stn_name", "site_name") if name in along]
     keys = [name for name in (*tagged, *_STATION_IDS, *map(str.lower, dims), *names) if name in along]
     if not keys:
-        raise MeiyuError(
-            "its points are neither a latitude-longitude grid nor stations with IDs."
-            " Regrid it, or give it a variable station_id."
-        )
+        return None
     ids = texts(along[keys[0]])
     degrees = [axis.astype(str).astype(float) for axis in (lats, lons)]
     return Stations(ids, texts(along[names[0]]) if names else ids, *degrees)

@@ -28,6 +28,9 @@ def choose(dataset: netCDF4.Dataset, request: Request) -> list[Field]:
             continue
         axes = find_axes(dataset, variable, described)
         matches = naming.recognise(variable, axes)
+        if request.role == "index" and not axes.place_dims:
+            # An area's mean keeps the name of its field, such as sst.
+            matches = {name: match for name, match in matches.items() if VARIABLES[name].is_index}
         for name, (rank, index) in matches.items():
             known.setdefault(name, []).append((rank, Field(dataset, variable, axes, name, index, request)))
         if not matches:
@@ -72,7 +75,11 @@ def _best(name: str, ranked: list[tuple[int, Field]], request: Request) -> Field
 def _claimed(name: str, unknown: list[Candidate], alone: bool) -> Candidate | None:
     """The one variable that `--variable` can be naming. `alone`: the file has none that names itself."""
     claimed = VARIABLES[name]
-    fields = [one for one in unknown if (one[1].place is None) == claimed.is_index and one[1].has_time]
+    fields = [
+        one
+        for one in unknown
+        if not (one[1].place_dims if claimed.is_index else one[1].place is None) and one[1].has_time
+    ]
     alike = [one for one in fields if name in naming.lacks_level(*one)]
     fitting = [one for one in fields if canonical(attribute(one[0], "units")) in CONVERSIONS[claimed.kind]]
     fields = alike or ((fitting or fields) if alone else [])

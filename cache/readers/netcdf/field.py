@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import groupby, product
 from math import prod
 
@@ -10,9 +11,8 @@ import netCDF4
 import numpy as np
 
 from ...errors import MeiyuError
-from ...months import Month
 from ...store import places
-from ...units import conversion
+from ...units import canonical, conversion
 from ...variables import VARIABLES
 from ..piece import Piece, Request
 from . import naming, times
@@ -24,6 +24,10 @@ _BLOCK_VALUES = 2**23
 _CHUNK_CACHE_BYTES = 2**28
 # HadISST's code for sea under ice, which its files do not declare.
 _UNDER_ICE = -1000
+# The usual missing codes, which files converted from text seldom declare. The positive ones are so for rain.
+_LOW_CODES = np.float32([-99, -99.9, -99.99, -999, -999.9, -9999, -9999.9, -99999])
+_HIGH_CODES = np.float32([9999, 9999.9, 32744, 32766, 99999, 999999])
+_WETTEST_ERA5_MM_A_DAY = 150
 
 
 @dataclass
@@ -39,7 +43,9 @@ class Field:
     def pieces(self) -> Iterator[tuple[float, Piece]]:
         """Each with the fraction of the variable that has been read."""
         dataset, variable, place = self.dataset, self.variable, self.axes.place
-        if place is None and not VARIABLES[self.name].is_index:
+        if VARIABLES[self.name].is_index and not self.axes.place_dims:
+            place = self.axes.place = None
+        elif place is None:
             raise MeiyuError(f"its {variable.name} has no axes lat and lon, in degrees.")
         slots = find_slots(dataset, variable, self.axes, self.request)
         if not slots or not variable.size:
@@ -48,17 +54,23 @@ class Field:
         daily, cells = slots[0].month_days > 0, prod(places.shape(place))
         batches = _batches(len(members or [0]), _BLOCK_VALUES // cells)
         size = _BLOCK_VALUES // (cells * len(members or [0]))
-        blocks = _months(slots) if daily else _runs(slots, size)
+        blocks = _months(slots, size) if daily else _runs(slots, size)
         units = naming.units(dataset, variable, self.name, daily)
         self._refuse_mean_of_totals(units, slots)
         source, run = naming.source(dataset, variable, self.request.role), naming.run(dataset)
         self._cache_chunks(_CHUNK_CACHE_BYTES)
         for number, (block, batch) in enumerate(product(blocks, batches), 1):
+            first, loose = block[0], len(block) < block[0].month_days
             if daily:
-                values = self._month_of_days(_runs(block, size), fixed, batch, units)
+                shares = (self._shares(days, fixed, batch, units) for days in _runs(block, size))
+                # One missing day makes the month missing.
+                values = (
+                    next(shares) if loose else reduce(np.add, (one.sum(1, keepdims=True) for one in shares))
+                )
             else:
                 values = self._read(block, fixed, batch)
-            first = block[0]
+                if number == 1:
+                    self._refuse_rescaled_era5(units, values)
             if not first.length and not np.isnan(values).all():
                 raise MeiyuError(f"its forecast steps are not whole months. {times.MONTHLY_MEANS}")
             months = np.array([slot.first for slot in block[: values.shape[1]]])
@@ -66,6 +78,8 @@ class Field:
             piece = Piece(
                 self.name, units, values, months, place, first.length, first.start, names, source, run
             )
+            if loose:
+                piece = replace(piece, days=[slot.day for slot in block], month_days=first.month_days)
             yield number / (len(blocks) * len(batches)), piece
         self._cache_chunks(0)
 
@@ -80,6 +94,17 @@ class Field:
             raise MeiyuError(
                 f"its rain is a season's mean in '{units}', which may be per day or per month."
                 " Say which with --units mm/day or --units mm/month."
+            )
+
+    def _refuse_rescaled_era5(self, units: str | None, values: np.ndarray) -> None:
+        """ERA5's rain times 1000 is often labelled mm, and is still a day's."""
+        if self.name != "tp" or self.request.units or canonical(units or "") != "mm":
+            return
+        from_ecmwf = naming.is_ecmwf(self.dataset) or attribute(self.variable, "GRIB_stepType") == "avgad"
+        if from_ecmwf and not (values > _WETTEST_ERA5_MM_A_DAY).any():
+            raise MeiyuError(
+                "its rain was converted from ECMWF's, which is a day's, so 'mm' may be a day's or the"
+                " month's. Say which with --units mm/day or --units mm/month."
             )
 
     def _members(self) -> list[str] | None:
@@ -122,6 +147,10 @@ class Field:
         values = self._unpacked(tuple(index.get(dim, slice(None)) for dim in dims))
         if self.name == "sst":
             values[values == _UNDER_ICE] = np.nan
+        if np.fmin.reduce(values, axis=None) <= _LOW_CODES[0]:
+            values[np.isin(values, _LOW_CODES)] = np.nan
+        if self.name == "tp" and np.fmax.reduce(values, axis=None) >= _HIGH_CODES[0]:
+            values[np.isin(values, _HIGH_CODES)] = np.nan
         left = [dim for dim in dims if not isinstance(index.get(dim), int)]
         order = ("expver", self.axes.member_dim, running, *self.axes.place_dims)
         values = values.transpose([left.index(dim) for dim in order if dim in left])
@@ -133,24 +162,15 @@ class Field:
                 values = np.where(np.isnan(values), version, values)
         return values.reshape(-1, len(slots), *places.shape(self.axes.place))
 
-    def _month_of_days(
-        self, runs: list[list[Slot]], fixed: dict[str, int], batch: slice, units: str | None
-    ) -> np.ndarray:
-        """The total of daily amounts, or the mean of anything else. One missing day makes it missing."""
+    def _shares(self, days: list[Slot], fixed: dict[str, int], batch: slice, units: str | None) -> np.ndarray:
+        """What each day adds to its month, which is the total of daily amounts and the mean of all else."""
         per = conversion(VARIABLES[self.name], self.request.units or units).per
         if per == "month":
             raise MeiyuError("it is daily, so its rain cannot be per month. Give a day's unit with --units.")
-        total = np.zeros(())
-        for run in runs:
-            values = self._read(run, fixed, batch)
-            if self.name == "tp" and np.fmin.reduce(values, axis=None) <= -1:
-                raise MeiyuError("it has days with negative rain. If that is a code, give it with --missing.")
-            total = total + values.sum(axis=1, keepdims=True, dtype=float)
-        day = runs[0][0]
-        if sum(map(len, runs)) < day.month_days:
-            self.request.notes.append(f"{Month.from_serial(day.first)} lacks days, and was left out.")
-            return np.full_like(total, np.nan)
-        return total / (1 if self.name == "tp" and per is None else day.month_days)
+        values = self._read(days, fixed, batch)
+        if self.name == "tp" and np.fmin.reduce(values, axis=None) <= -1:
+            raise MeiyuError("it has days with negative rain. If that is a code, give it with --missing.")
+        return np.divide(values, 1 if self.name == "tp" and per is None else days[0].month_days, dtype=float)
 
     def _unpacked(self, index: tuple) -> np.ndarray:
         """The library would also hide what lies outside `valid_range`, which is often stale or unpacked."""
@@ -185,9 +205,11 @@ def _batches(count: int, size: int) -> list[slice]:
     return [slice(first, first + size) for first in range(0, count, size)]
 
 
-def _months(days: list[Slot]) -> list[list[Slot]]:
+def _months(days: list[Slot], size: int) -> list[list[Slot]]:
+    """The whole months, and the runs of days of the others."""
     ordered = sorted(days, key=lambda day: (day.start or (), day.first))
-    return [list(month) for _, month in groupby(ordered, lambda day: (day.start, day.first))]
+    months = [list(month) for _, month in groupby(ordered, lambda day: (day.start, day.first))]
+    return [run for one in months for run in (_runs(one, size) if len(one) < one[0].month_days else [one])]
 
 
 def _runs(slots: list[Slot], size: int) -> list[list[Slot]]:

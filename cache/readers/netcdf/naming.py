@@ -68,6 +68,8 @@ def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, daily
     stated = (
         attribute(variable, "units") or attribute(variable, "unit") or attribute(variable, "Units") or None
     )
+    if VARIABLES[name].is_index:
+        return stated or "K"
     if name != "tp" or daily or canonical(stated or "") != "m":
         return stated
     # ECMWF's monthly means of rain say "m", and are metres a day.

@@ -16,7 +16,7 @@ from .axes import MAX_AXIS, Axes, attribute, numbers
 from .times import Stamp
 
 _HOURS = {"day": 24, "hour": 1, "minute": 1 / 60, "second": 1 / 3600, "nanosecond": 1e-9 / 3600}
-_COUNTED_FROM_ONE = ("forecastmonth", "leadtime_month")
+_COUNTED_FROM_ONE = ("forecastmonth", "forecast_month", "leadtime_month")
 _C3S_LEADS = 6
 
 
@@ -28,6 +28,7 @@ class Slot(NamedTuple):
     start: Month | None = None
     month_days: int = 0
     """In a daily file a slot is one day, of a month that has this many."""
+    day: int = 0
 
 
 def find_slots(
@@ -36,16 +37,18 @@ def find_slots(
     time, lead, start = (axes.coordinates.get(kind) for kind in ("time", "lead", "start"))
     is_forecast = request.role == "forecast"
     is_c3s = attribute(variable, "GRIB_dataType") == "fcmean"
-    if lead is not None and (lead.ndim or is_forecast or is_c3s):
+    from_one = lead is not None and lead.name.lower() in _COUNTED_FROM_ONE
+    if lead is not None and (lead.ndim or is_forecast or is_c3s or from_one):
         if start is None and time is not None and not set(lead.dimensions) & set(time.dimensions):
             start, time = time, None
-        from_grib = lead.name == "step" and attribute(variable, "GRIB_paramId")
-        if (
-            time is None
-            or from_grib
-            or lead.name.lower() in _COUNTED_FROM_ONE
-            or attribute(lead, "pointwidth")
-        ):
+        # Arithmetic loses cfgrib's attributes, but its steps still end their months, so none is zero.
+        from_grib = lead.name == "step" and (
+            attribute(variable, "GRIB_paramId")
+            or (time is not None and time.name == "valid_time" and _in_hours(lead) and numbers(lead).all())
+        )
+        if from_grib and start is None and time is not None and time.name == "valid_time":
+            start = dataset.variables.get("time")
+        if time is None or from_grib or from_one or attribute(lead, "pointwidth"):
             return _by_lead(variable, lead, start, request.start)
     if time is None and not is_forecast:
         # cfgrib calls an analysis's own time a reference time.
@@ -65,6 +68,11 @@ def find_slots(
     found = times.periods(dataset, time, request.notes if not is_forecast else [])
     # cfgrib's valid time is the end of a seasonal forecast's month.
     late = int(is_c3s and time.name == "valid_time")
+    if is_c3s and time.name == "time" and attribute(time, "long_name") == "time":
+        raise MeiyuError(
+            "its time looks like cfgrib's valid_time renamed, which names the month after each forecast"
+            " month. Name it valid_time if so, or verifying_time if you have corrected it."
+        )
     begins = times.stamps(start) if start is not None and (is_forecast or is_c3s) else None
     slots = []
     for index in _positions(variable, [time] if start is None or begins is None else [start, time]):
@@ -73,7 +81,7 @@ def find_slots(
         if isinstance(when, Period):
             slots.append(Slot(when.first - late, when.length, index, nominal))
         else:
-            slots.append(Slot(when.month, 1, index, nominal, when.days))
+            slots.append(Slot(when.month, 1, index, nominal, when.days, int(when.day)))
     return _yearly_starts(slots, request) if request.start and not begins else slots
 
 
@@ -142,6 +150,10 @@ def _nominal(begin: Stamp) -> Month:
     return Month.from_serial(begin.month)
 
 
+def _in_hours(lead: netCDF4.Variable) -> float | None:
+    return _HOURS.get(attribute(lead, "units").lower().removesuffix("s"))
+
+
 def _offsets(lead: netCDF4.Variable, start: Month) -> list[tuple[int, int]]:
     """For each lead, the months from the start to its period, and the period's length."""
     values = np.ravel(numbers(lead)).astype(float)
@@ -149,9 +161,9 @@ def _offsets(lead: netCDF4.Variable, start: Month) -> list[tuple[int, int]]:
     whole = bool((values % 1 == 0).all())
     if lead.name.lower() in _COUNTED_FROM_ONE and whole:
         return [(int(value) - 1, 1) for value in values]
-    if lead.name == "step" and units in _HOURS:
+    if lead.name == "step" and (hours := _in_hours(lead)):
         # cfgrib's steps end each month's mean, so they point at the first of the next.
-        ends = np.datetime64(start.serial, "M") + np.round(values * _HOURS[units]).astype("timedelta64[h]")
+        ends = np.datetime64(start.serial, "M") + np.round(values * hours).astype("timedelta64[h]")
         months = ends.astype("datetime64[M]")
         passed = months.astype(int) - start.serial
         return list(
@@ -159,7 +171,7 @@ def _offsets(lead: netCDF4.Variable, start: Month) -> list[tuple[int, int]]:
         )
     # The IRI gives the centre of a window of `pointwidth` months.
     width = times.point_width(lead)
-    if units == "month" and ((values - width / 2) % 1 == 0).all():
+    if units in ("month", "") and ((values - width / 2) % 1 == 0).all():
         return [(int(value - width / 2), width) for value in values]
     if units in ("month", "") and width == 1 and whole and values.min() == 0:
         return [(int(value), 1) for value in values]

@@ -126,8 +126,8 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
         raise MeiyuError(f"it holds the single day {found[0]}, not a month. {MONTHLY_MEANS}")
     # ERA5 stamps a month's rain 06:00 and its other fields 00:00, and one file may hold both.
     once_a_month = all(count == 1 for count in Counter(stamp.month for stamp in distinct).values())
-    if not (once_a_month or all(stamp.day in (0, 0.25) for stamp in distinct)):
-        return _daily(found)
+    if _has_next_days(distinct) or not (once_a_month or all(stamp.day in (0, 0.25) for stamp in distinct)):
+        return _daily(found, bounded=False)
     gaps = {later.month - stamp.month for stamp, later in pairwise(distinct)} - {0}
     averaged = _CDO_MEANS.search(attribute(dataset, "history"))
     if gaps == {3} or (averaged and 1 not in gaps):
@@ -168,7 +168,7 @@ def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
     days = [high.day - low.day + (high.month - low.month) * low.days for low, high in bounds]
     if all(0.7 < span < 1.01 for span in days):
         # A day that runs from 20:00 to 20:00 counts with the date on which most of it lies.
-        return _daily([low if low.day % 1 <= 0.5 else high for low, high in bounds])
+        return _daily([low if low.day % 1 <= 0.5 else high for low, high in bounds], bounded=True)
     found = []
     for low, high in bounds:
         first, end = low.nearest_edge, high.nearest_edge
@@ -181,10 +181,15 @@ def _bounded(bounds: Bounds) -> list[Period] | list[Stamp]:
     return found
 
 
-def _daily(found: list[Stamp]) -> list[Stamp]:
-    dates = sorted((stamp.month, int(stamp.day)) for stamp in found)
-    repeated = len(set(dates)) < len(dates)
-    if repeated or not any((month, day + 1) == after for (month, day), after in pairwise(dates)):
+def _has_next_days(found: list[Stamp]) -> bool:
+    dates = {(stamp.month, int(stamp.day)) for stamp in found}
+    after = ((month, int(day) + 1) if day + 1 < days else (month + 1, 0) for month, day, days in found)
+    return not dates.isdisjoint(after)
+
+
+def _daily(found: list[Stamp], bounded: bool) -> list[Stamp]:
+    repeated = len({(stamp.month, int(stamp.day)) for stamp in found}) < len(found)
+    if repeated or not (bounded or _has_next_days(found)):
         step = "several times a day" if repeated else "for scattered days"
         raise MeiyuError(f"it has values {step}, and meiyu takes monthly or daily data. {MONTHLY_MEANS}")
     return found

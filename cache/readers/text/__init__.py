@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import MeiyuError
-from ..piece import Piece, Request
+from ..piece import Piece, Request, UnknownFormat
 from . import cma, cpt, delimited, indices, workbook
 from .layout import find_keys, rate_header
 from .places import Places
@@ -34,7 +34,7 @@ def _tables(path: Path, request: Request) -> list[Table]:
     else:
         tables = list(filter(None, [delimited.find_table(path, request, rate_header)]))
     if not tables:
-        raise MeiyuError(
+        raise UnknownFormat(
             "it is in no format that meiyu reads. A table needs a header, such as"
             " station, lat, lon, year, month, rain."
         )

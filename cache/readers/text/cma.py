@@ -48,7 +48,7 @@ def read_cma(path: Path, listing: Places, request: Request) -> Iterator[Piece]:
         *(part[new].tolist() for part in (codes, lats, lons, months)), strict=True
     ):
         places.put(ids[code], *position, month=when)
-    yield monthly_rain(totals, places, listing, "0.1mm", request)
+    yield from monthly_rain(totals, places, listing, "0.1mm", request)
 
 
 def _integers(path: Path, request: Request) -> tuple[np.ndarray, np.ndarray]:

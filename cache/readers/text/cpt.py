@@ -47,7 +47,7 @@ def read_cpt(path: Path, listing: Places, request: Request) -> Iterator[Piece]:
             if not (variable := _variable(block.tags, request, fields)):
                 unknown.add(block.tags.get("field", ""))
             elif block.tags.get("row", "").upper() == "T":
-                yield _stations(block, variable, listing, request)
+                yield from _stations(block, variable, listing, request)
             else:
                 yield _grid(block, variable)
         except ValueError as error:
@@ -122,7 +122,7 @@ def _grid(block: _Block, variable: str) -> Piece:
     return Piece(variable, tags.get("units"), values, np.array([first]), place, length, _start(tags), members)
 
 
-def _stations(block: _Block, variable: str, listing: Places, request: Request) -> Piece:
+def _stations(block: _Block, variable: str, listing: Places, request: Request) -> Iterator[Piece]:
     if (
         block.tags.get("col", "").lower() not in ("station", "index")
         or request.role == "index"
@@ -156,11 +156,12 @@ def _stations(block: _Block, variable: str, listing: Places, request: Request) -
         totals.put(
             stations, (year - 1970) * 12 + month - 1, day, values.ravel(), np.full(len(day), block.line)
         )
-        return monthly_rain(totals, places, listing, units or "mm", request)
+        yield from monthly_rain(totals, places, listing, units or "mm", request)
+        return
     firsts, lengths = np.array([_period(label) for label in labels]).T
     if len(set(lengths)) > 1:
         raise ValueError("mixes seasons of different lengths. Put each in its own file.")
-    return Piece(
+    yield Piece(
         variable, units, values, firsts, places.stations(ids, listing), int(lengths[0]), _start(block.tags)
     )
 

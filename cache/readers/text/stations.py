@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import MeiyuError
 from ...seasonal import days_in
-from ..piece import Piece, Request
+from ..piece import Piece, Request, Stations
 from .headers import role_of, unit_in, unit_in_title
 from .layout import Values, find_keys, find_values
 from .numbers import Numbers
@@ -47,7 +47,7 @@ def read_stations(tables: list[Table], listing: Places, request: Request) -> Ite
         raise MeiyuError(f"it names several units: {listed(sorted(units))}. Keep to one.")
     if not units and not request.units:
         request.notes.append("The table names no unit, so its rain is read as millimetres.")
-    yield monthly_rain(totals, places, listing, units.pop() if units else "mm", request)
+    yield from monthly_rain(totals, places, listing, units.pop() if units else "mm", request)
 
 
 @contextmanager
@@ -136,7 +136,9 @@ def _rain_only(rows: Rows, keys: dict[str, int], request: Request) -> Rows:
     return Rows(rows.block.only(rain), {part: found[rain] for part, found in rows.parts.items()})
 
 
-def monthly_rain(totals: Totals, places: Places, listing: Places, units: str, request: Request) -> Piece:
+def monthly_rain(
+    totals: Totals, places: Places, listing: Places, units: str, request: Request
+) -> Iterator[Piece]:
     if not totals.stations:
         raise MeiyuError("it has no rows of rain.")
     daily = totals.is_daily
@@ -146,17 +148,25 @@ def monthly_rain(totals: Totals, places: Places, listing: Places, units: str, re
         totals.values[(totals.values >= 30000) & (totals.values < 32700)] %= 1000
     _check_largest(totals, units.removesuffix("/day") if daily else None, request)
     months, rain, cells, partial = totals.monthly(daily)
-    if partial and np.isnan(rain).all():
-        raise MeiyuError("no month in it is whole. List every day, with 0 for a dry one.")
     if partial:
-        request.notes.append("Months that lack a day or more are kept as missing.")
-    if daily and re.search(r"/|-1| per ", units):  # The mean of daily rates is the month's rate.
+        request.notes.append("A day that no table lists counts as missing, so list dry days as 0.")
+    # The mean of daily rates is the month's rate.
+    if rates := daily and re.search(r"/|-1| per ", units):
         rain /= days_in(months)[:, None]
     if places.moved:
         request.notes.append(
             f"Stations that moved keep their newest position: {listed(sorted(places.moved))}."
         )
-    return Piece("tp", units, rain, months, places.stations(list(totals.stations), listing), listed=cells)
+    place = places.stations(list(totals.stations), listing)
+    yield Piece("tp", units, rain, months, place, listed=cells)
+    for month, days, rows, values in totals.loose_days() if partial else ():
+        ids, labels = ([names[row] for row in rows] for names in (place.ids, place.labels))
+        some, length = (
+            Stations(ids, labels, place.lats[rows], place.lons[rows]),
+            int(days_in(np.array(month))),
+        )
+        shares = values / (length if rates else 1)
+        yield Piece("tp", units, shares, np.full(len(days), month), some, days=days, month_days=length)
 
 
 def _check_largest(totals: Totals, daily_units: str | None, request: Request) -> None:

@@ -1,6 +1,6 @@
 """Gathers a table's daily or monthly values, in any order, and gives one for each month."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -102,8 +102,11 @@ class Totals:
         seen = (self.values != _UNSEEN).any(axis=0)
         if seen.sum(axis=1).max() > 1:
             return True
-        days = np.array(list(self._days))[seen.argmax(axis=1)]
-        stamps = np.isin(days, (1, 14, 15, 16)) | (days == days_in(np.array(list(self._months))))
+        days, months = np.array(list(self._days))[seen.argmax(axis=1)], np.array(list(self._months))
+        # A month's last day and the next one's first.
+        if np.isin(months[days == days_in(months)] + 1, months[days == 1]).any():
+            return True
+        stamps = np.isin(days, (1, 14, 15, 16)) | (days == days_in(months))
         if len(days) == 1 or not stamps.all():
             raise MeiyuError(
                 "it has one date a month, which may be one day's rain or the month's. For monthly totals,"
@@ -130,6 +133,23 @@ class Totals:
         order = np.argsort(months)
         partial = bool(((given > 0) & (given < needed)).any())
         return Monthly(months[order], totals.T[order], (listed >= needed).T[order], partial)
+
+    def loose_days(self) -> Iterator[tuple[int, list[int], np.ndarray, np.ndarray]]:
+        """Each month that some stations have only part of: its days from 0, those stations, their values."""
+        days = np.array(list(self._days)) - 1
+        for month, slot in self._months.items():
+            length = days_in(np.array(month))
+            values = self.values[:, slot, days < length]
+            counts = (values != _UNSEEN).sum(axis=1)
+            if len(stations := np.flatnonzero((counts > 0) & (counts < length))):
+                seen = (values[stations] != _UNSEEN).any(axis=0)
+                values = values[stations][:, seen].T
+                yield (
+                    month,
+                    days[days < length][seen].tolist(),
+                    stations,
+                    np.where(values < 0, np.nan, values),
+                )
 
 
 def _slots(known: dict[int, int], labels: np.ndarray) -> np.ndarray:
