@@ -19,6 +19,7 @@ from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds
 from ..skill.scores import mean, ratio
 from . import anomalies
+from .card import DATA_NAMES
 from .driver import Driver
 from .folds import Periods
 from .forecast import Threshold, make_forecast
@@ -56,7 +57,8 @@ class Bridge(Trained):
     def _check_reanalysis(self, season: Season, year: int) -> None:
         if not self.card.sources:
             raise MeiyuError(
-                "The model was fitted on hindcasts, with no reanalysis. Give --start, not --year."
+                "The model was fitted on hindcasts, with no reanalysis. Give --start, not --year; or add "
+                "reanalysis of every predictor and run `meiyu train`."
             )
         reanalysis, covered = self.reanalysis_of(season), self.layout.covered
         lacking = np.isnan(reanalysis.fields[reanalysis.years == year]).all(0) & covered
@@ -72,6 +74,14 @@ class Bridge(Trained):
                 f"The reanalysis of {season} {year} lacks {', '.join(names)}. Add it with `meiyu add`{span}."
             )
 
+    def outdated(self, season: Season) -> list[str]:
+        """What the workspace now says that the model was not trained on."""
+        replaced = [
+            f"The {DATA_NAMES[role]} that trained the model has since been corrected or replaced."
+            for role in self.replaced(season)
+        ]
+        return [f"{one} Run `meiyu train` to use it." for one in self.card.edited(self.workspace) + replaced]
+
     def origin(self, case: Case) -> Origin:
         hindcasts, left_out = self._driven(case)
         season, fold = hindcasts.driver.season, self.fold_for(case.year).fold
@@ -80,7 +90,6 @@ class Bridge(Trained):
             own = Periods.of(season, [case.year]).first
             seen = [Periods.of(Season.parse(name), years).first for name, years in self.card.years.items()]
             sample = "in-sample" if (abs(np.concatenate(seen) - own) < season.length).any() else "new"
-        edited = [f"{one} Run `meiyu train` to use it." for one in self.card.edited(self.workspace.settings)]
         masked = [note for note in self.training.notes if note.endswith("masked.")]
         return Origin(
             synthetic=self.workspace.settings.synthetic or self.training.synthetic,
@@ -90,7 +99,7 @@ class Bridge(Trained):
             fold=fold.index,
             model_id=self.model_id,
             normal_years=normal.years,
-            notes=[*edited, *masked, *normal.notes, *hindcasts.driver.notes],
+            notes=[*self.outdated(season), *masked, *normal.notes, *hindcasts.driver.notes],
         )
 
     def _on_grid(self, values: np.ndarray, **leading: Sequence | np.ndarray) -> xr.DataArray:

@@ -1,10 +1,15 @@
 """What is stored beside a model's weights."""
 
+from contextlib import suppress
+
+from ...cache.errors import MeiyuError
 from ...cache.months import Season
 from ...cache.settings import Settings
 from ...cache.workspace import Workspace
 from ..results.base import Result
 from ..results.training import Training
+
+DATA_NAMES = {"observed": "observed rain", "reanalysis": "reanalysis"}
 
 
 class Card(Result):
@@ -22,22 +27,33 @@ class Card(Result):
     rain_fingerprint: str
     reanalysis_fingerprint: str
 
-    def edited(self, settings: Settings) -> list[str]:
+    def edited(self, workspace: Workspace) -> list[str]:
         """The settings that have changed since training, as sentences."""
+        settings = workspace.settings
         now = model_settings(settings)
         changed = [name for name, value in now.items() if value != self.settings.get(name, value)]
         if Season.parse(settings.season).length != self.training.season_length:
             changed.append("season")
+        used = [("observed", "tp", self.training.observed)]
+        used += [("reanalysis", *pair) for pair in self.sources.items()]
+        # Where no source can be chosen now, the model goes on with its own.
+        with suppress(MeiyuError):
+            if any(workspace.source_for(role, name) != source for role, name, source in used):
+                changed.append("sources")
         return [f"`{name}` in meiyu.toml has changed since training." for name in changed]
+
+    def changed(self, workspace: Workspace) -> list[str]:
+        """The roles whose data have been added to or replaced since training."""
+        same = {
+            "observed": workspace.fingerprint("observed", self.training.observed) == self.rain_fingerprint,
+            "reanalysis": reanalysis_fingerprint(workspace, self.sources) == self.reanalysis_fingerprint,
+        }
+        return [role for role in same if not same[role]]
 
     def stale(self, workspace: Workspace) -> list[str]:
         """Why `train` would now give another model."""
-        reasons = self.edited(workspace.settings)
-        if workspace.fingerprint("observed", self.training.observed) != self.rain_fingerprint:
-            reasons.append("The observed rain has changed since training.")
-        if reanalysis_fingerprint(workspace, self.sources) != self.reanalysis_fingerprint:
-            reasons.append("The reanalysis has changed since training.")
-        return reasons
+        data = [f"The {DATA_NAMES[role]} has changed since training." for role in self.changed(workspace)]
+        return self.edited(workspace) + data
 
 
 def model_settings(settings: Settings) -> dict:

@@ -68,8 +68,9 @@ class Driver:
     def inputs(self, model: FoldModel, years: np.ndarray) -> list[Inputs]:
         """From each system, for those of the years that it has."""
         trained, covered = self.trained, self.trained.layout.covered
+        scaling = trained.scaling("reanalysis", model, self.season)
         if self.month is None:
-            fields = model.field_scaling.apply(self.reanalysis.at(years), self.season.first - 1) * covered
+            fields = scaling.apply(self.reanalysis.at(years), self.season.first - 1) * covered
             no_rain = np.full((len(years), len(trained.card.ids)), np.nan)
             return [Inputs(trained.training.transfer, years, fields, no_rain)]
         found = []
@@ -79,9 +80,7 @@ class Driver:
             own = np.intersect1d(years, summary.years[~summary.lacks(covered).any(1)])
             if len(base) and len(own):
                 fields = anomalies.system_inputs(summary, base, covered, own)
-                fields += (
-                    anomalies.base_shift(self.reanalysis, base, model.field_scaling, self.season) * covered
-                )
+                fields += anomalies.base_shift(self.reanalysis, base, scaling, self.season) * covered
                 rain = summary.rain_anomalies(base)[np.isin(summary.years, own)]
                 found.append(Inputs(system, own, fields, rain))
         return found

@@ -44,7 +44,7 @@ def make_forecast(
     """`fields`, on (system, predictor, lat, lon), stand in for the case's own inputs."""
     driver, trained = hindcasts.driver, hindcasts.driver.trained
     model, season = trained.fold_for(case.year), driver.season.first - 1
-    normal, spread = trained.normal(driver.season), model.spread[season]
+    normal, spread = trained.normal(driver.season), trained.spread(model, driver.season)
     inputs = driver.inputs(model, np.array([case.year]))
     fields = np.concatenate([one.fields for one in inputs]) if fields is None else fields
     by_system = model.predict([case.model], fields, season)[case.model]

@@ -60,7 +60,7 @@ class Hindcasts:
     def spreads(self) -> np.ndarray:
         """What turns `outer`'s anomalies into mm: each year's own fold's spread."""
         trained, season = self.driver.trained, self.driver.season
-        spreads = [trained.fold_for(year).spread[season.first - 1] for year in self.driver.scored_years]
+        spreads = [trained.spread(trained.fold_for(year), season) for year in self.driver.scored_years]
         return np.reshape(spreads, (len(spreads), len(trained.card.ids)))
 
     def for_calibration(self, model: FoldModel, names: list[str]) -> dict[str, Hindcast]:

@@ -37,9 +37,13 @@ class FoldModel:
         return Scaling.load(self.part("fields"))
 
     @cached_property
+    def rain_scaling(self) -> Scaling:
+        return Scaling.load(self.part("rain"))
+
+    @property
     def spread(self) -> np.ndarray:
         """Of rain in mm, on (season, point); zero where it never varies or the record is too short."""
-        return Scaling.load(self.part("rain")).spread
+        return self.rain_scaling.spread
 
     @cached_property
     def _coarse(self) -> Coarse:

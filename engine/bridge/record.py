@@ -11,6 +11,7 @@ from ...cache.errors import MeiyuError
 from ...cache.months import Season
 from ...cache.progress import Progress, Step, quiet
 from ...cache.workspace import Workspace
+from ..cases import reaches
 from . import anomalies
 from .anomalies import Yearly
 from .ensembles import Summary, summarise
@@ -179,12 +180,17 @@ class Record:
     def scored_years(self) -> list[int]:
         """The hindcast years where there are hindcasts, else all that predictors and rain share."""
         shared, hindcast = self.years(self.length), set[int]()
+        own = Season.parse(self.workspace.settings.season)
         for system in self.systems:
             starts = self.workspace.starts(system)
             for month in {start.month for start in starts}:
                 # The season that a start's hindcasts are most sure to hold is the nearest.
                 season = min(shared, key=lambda season: (season.first - month - 1) % 12)
-                years = [season.year_after(start) for start in starts if start.month == month]
+                alike = [start for start in starts if start.month == month]
+                # From September the nearest season ends in that year, but DJF in the next.
+                if own in shared and any(reaches(self.workspace, start, own, (system,)) for start in alike):
+                    season = own
+                years = [season.year_after(start) for start in alike]
                 years = np.intersect1d(years, shared[season]).tolist()
                 if len(years) >= self.workspace.settings.training.min_hindcasts:
                     hindcast.update(years)

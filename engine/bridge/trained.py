@@ -14,10 +14,11 @@ from .anomalies import Yearly
 from .card import Card
 from .ensembles import Summary, summarise
 from .fitted import Arrays
-from .folds import make_folds
+from .folds import Periods, make_folds
 from .layout import Layout
 from .model import FoldModel
 from .rain import Normal, normal_of, read_rain, seasonal_rain
+from .scaling import Scaling
 
 
 class Trained:
@@ -31,6 +32,7 @@ class Trained:
         self._totals: dict[Season, xr.DataArray] = {}
         self._reanalyses: dict[tuple[Season, str | None], Yearly] = {}
         self._summaries: dict[tuple, Summary | None] = {}
+        self._replaced: dict[Season, list[str]] = {}
 
     def _part(self, fold: str, name: str) -> Arrays:
         return self.workspace.models.arrays(self.model_id, f"{fold}-{name}")
@@ -103,6 +105,42 @@ class Trained:
                 anomalies.reanalysis_season(arrays, season) if arrays else empty
             )
         return self._reanalyses[season, variable]
+
+    def scaling(self, role: str, model: FoldModel, season: Season) -> Scaling:
+        """Of the `observed` rain or the `reanalysis`, good for that season.
+
+        Data replaced since training are scaled on themselves, over the fold's own years: with the old
+        scaling, a corrected unit or another product's bias would pass for an anomaly.
+        """
+        if role in self.replaced(season):
+            return self._refitted(role, model, season)
+        return model.rain_scaling if role == "observed" else model.field_scaling
+
+    def spread(self, model: FoldModel, season: Season) -> np.ndarray:
+        """What turns the fold's standardised anomalies into mm."""
+        return self.scaling("observed", model, season).spread[season.first - 1]
+
+    def replaced(self, season: Season) -> list[str]:
+        """The roles whose values differ in the years that trained. New months alone change nothing."""
+        if season not in self._replaced:
+            final, row, found = self.folds[-1], season.first - 1, []
+            for role in self.card.changed(self.workspace):
+                old = final.rain_scaling if role == "observed" else final.field_scaling
+                new = self._refitted(role, final, season)
+                moved = abs(new.centre[row] - old.centre[row]) + abs(new.spread[row] - old.spread[row])
+                found += [role] * bool((moved > 1e-3 * old.spread[row] + 1e-6 * abs(old.centre[row])).any())
+            self._replaced[season] = found
+        return self._replaced[season]
+
+    def _refitted(self, role: str, model: FoldModel, season: Season) -> Scaling:
+        if role == "observed":
+            years, values = self.totals(season)["year"].values, self.totals(season).values
+        else:
+            years, fields = self.reanalysis_of(season)
+            values = np.where(self.layout.covered, fields, np.nan)
+        periods = Periods.of(season, years)
+        rows = np.isin(years, self.card.years[str(season)]) & model.fold.trains(periods)
+        return Scaling.fit(values[rows], periods.season[rows])
 
     def summary(self, system: str, month: int, season: Season, variable: str | None = None) -> Summary | None:
         """Of the predictors, or of one variable. None where the system's leads do not hold the season."""

@@ -71,6 +71,8 @@ def assess(
             {start.month for start in starts}, key=lambda month: (months.first - month - 1) % 12
         )
         notes.append("There is no reanalysis to drive the model, so these are the nearest start's hindcasts.")
+    if start_month is None and systems:
+        raise UsageError("Without --start-month the scores are driven by reanalysis, which has no --systems.")
     hindcasts, left_out = bridge.driven(months, start_month, None, systems)
     years, normal = hindcasts.driver.scored_years, bridge.normal(months)
     if len(years) < 3:
@@ -136,7 +138,7 @@ def assess(
         reliability=xr.Dataset(
             stacked(("tercile", "bin"), **by_bin), {"model": list(scored), "tercile": ["below", "above"]}
         ),
-        notes=[*notes, *normal.notes, *hindcasts.driver.notes],
+        notes=[*notes, *bridge.outdated(months), *normal.notes, *hindcasts.driver.notes],
     )
 
 

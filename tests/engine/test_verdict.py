@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.stats import pearsonr
+from support import made_up
 from support.worlds import noise_world, planted_world
 
 from meiyu.engine import Workbench
+from meiyu.engine.evidence.verdict import model
 from meiyu.engine.evidence.verdict.check import Check
 from meiyu.engine.evidence.verdict.historical import needed_correlation, skill
 from meiyu.engine.evidence.verdict.summary import overall
@@ -110,3 +113,13 @@ def test_no_verdict_supports_a_forecast_of_noise(tmp_path, seed, options):
     ]
     assert {verdict.overall for verdict in verdicts} <= {"mixed", "against"}
     assert sum(verdict.overall == "against" for verdict in verdicts) > len(verdicts) / 3
+
+
+def test_a_grid_too_small_for_the_controls_does_not_fail_them():
+    test = made_up.perturbation().model_copy(update={"randomised": 0.9})
+    own = test.cases[0]
+    unlucky = own.model_copy(update={"removal": own.removal.model_copy(update={"p": 0.2})})
+    for size, finding in ((2, "unchecked"), (12, "against")):
+        mask = xr.DataArray(np.ones((2, size, size), bool))
+        sized = test.model_copy(update={"cases": [unlucky], "mask": mask})
+        assert [line(sized).finding for line in (model.perturbation, model.weights)] == [finding] * 2

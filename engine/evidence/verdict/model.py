@@ -11,6 +11,8 @@ from .check import Check, listed
 PERTURBATION_LEVEL = 0.05
 # A mask that covers more than this has hardly any other place to be.
 LARGEST_MASK = 0.5
+# With fewer cells and predictors the strongest 5% are two or three values, which chance often hits too.
+FEWEST_INPUTS = 120
 _NEAR_ZERO = "the forecast is too near zero to explain"
 
 
@@ -45,12 +47,16 @@ def methods(explanation: Explanation) -> Line:
     )
 
 
+def _too_few_inputs(test: Perturbation) -> bool:
+    return test.mask is not None and test.mask.size < FEWEST_INPUTS
+
+
 def perturbation(test: Perturbation) -> Line:
     check = Check("perturbation", "model", "Removal and Retention")
     threshold, own = f"against: p > {PERTURBATION_LEVEL:g}", test.cases[0]
     if test.near_zero:
         return check.unchecked(_NEAR_ZERO, threshold)
-    if own.masked_fraction > LARGEST_MASK:
+    if own.masked_fraction > LARGEST_MASK or _too_few_inputs(test):
         return check.unchecked("the grid is too small for random masks", threshold)
     p = max(own.removal.p, own.retention.p)
     passed = p <= PERTURBATION_LEVEL
@@ -70,6 +76,8 @@ def weights(test: Perturbation) -> Line:
     threshold = f"against: >= {RANDOMISED_COSINE:g}"
     if test.near_zero or test.randomised is None or math.isnan(test.randomised):
         return check.unchecked(_NEAR_ZERO, threshold)
+    if _too_few_inputs(test):
+        return check.unchecked("the grid is too small for shuffling to change the map", threshold)
     cosine = abs(test.randomised)
     learnt = cosine < RANDOMISED_COSINE
     meaning = "changes, so it shows what was learnt" if learnt else "stays, so it mostly mirrors the inputs"
