@@ -6,6 +6,7 @@ process; API calls share one that has imported what they need.
 """
 
 import argparse
+import gc
 import json
 import shutil
 import subprocess
@@ -99,6 +100,7 @@ def calls(root: Path) -> dict[str, Callable[[Workbench], object]]:
 
 def cold_and_warm(root: Path, name: str, run: Callable[[], Usage]) -> dict:
     shutil.rmtree(root / "results", ignore_errors=True)
+    gc.collect()
     try:
         cold, warm = run(), run()
     except MeiyuError as error:

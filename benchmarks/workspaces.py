@@ -1,5 +1,6 @@
 """Synthetic workspaces of any size, from the demo's world and through the real `add`."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -84,9 +85,10 @@ def observed(root: Path, settings: Settings, size: Large) -> tuple[Workspace, Wo
 
 
 def build(name: str, root: Path) -> None:
-    """Untrained. But for `paper`, which is the demo at that size, they train for one epoch."""
+    """Untrained, and set to train for one epoch. `paper` is the demo at that size."""
     if name == "paper":
-        build_demo(root, size="paper", train=False)
+        path = build_demo(root, size="paper", train=False) / "meiyu.toml"
+        path.write_text(re.sub(r"(?m)^epochs = .*", "epochs = 1", path.read_text()))
         return
     size = SIZES["default"]._replace(training=TrainingSettings(epochs=1))
     size = size._replace(network=size.network.model_copy(update={"modes": 512}))

@@ -17,8 +17,11 @@ from .fitted import Arrays
 from .folds import Periods, make_folds
 from .layout import Layout
 from .model import FoldModel
-from .rain import Normal, normal_of, read_rain, seasonal_rain
+from .rain import Normal, normal_of, read_rain, seasonal_rain, well_reported
 from .scaling import Scaling
+
+# On a grid of 20,000 cells one fold takes 220 MB, and hindcasts go through all six.
+LOADED_BYTES = 250_000_000
 
 
 class Trained:
@@ -29,13 +32,28 @@ class Trained:
         self.workspace, self.progress, self.model_id = workspace, progress, model
         self.card = Card.model_validate(workspace.models.card(model))
         self.training = self.card.training
+        self._loaded: dict[str, int] = {}
+        """The bytes that each fold has read, the one that read longest ago first."""
         self._totals: dict[Season, xr.DataArray] = {}
         self._reanalyses: dict[tuple[Season, str | None], Yearly] = {}
         self._summaries: dict[tuple, Summary | None] = {}
         self._replaced: dict[Season, list[str]] = {}
 
     def _part(self, fold: str, name: str) -> Arrays:
-        return self.workspace.models.arrays(self.model_id, f"{fold}-{name}")
+        loaded = self._loaded
+        loaded[fold] = loaded.pop(fold, 0)
+        while len(loaded) > 2 and sum(loaded.values()) > LOADED_BYTES:
+            self._unload(next(iter(loaded)))
+        arrays = self.workspace.models.arrays(self.model_id, f"{fold}-{name}")
+        loaded[fold] += sum(array.nbytes for array in arrays.values())
+        return arrays
+
+    def _unload(self, fold: str) -> None:
+        """A fold's private attributes are its parts, which it reads again when it next needs them."""
+        del self._loaded[fold]
+        held = vars(next(model for model in self.folds if model.fold.name == fold))
+        for name in [name for name in held if name.startswith("_")]:
+            del held[name]
 
     @cached_property
     def layout(self) -> Layout:
@@ -88,6 +106,9 @@ class Trained:
         if season not in self._totals:
             self._totals[season] = seasonal_rain(self._rain, season).astype(float)
         return self._totals[season]
+
+    def observed_years(self, season: Season) -> np.ndarray:
+        return well_reported(self.totals(season))["year"].values
 
     def normal(self, season: Season) -> Normal:
         return normal_of(self.totals(season), self.workspace.settings.climatology)

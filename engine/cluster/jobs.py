@@ -1,5 +1,6 @@
 """A cluster of meiyu's own: a scheduler in this process, and workers as Slurm or PBS jobs."""
 
+import os
 import shlex
 import shutil
 import sys
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import dask.config
 import platformdirs
 from dask_jobqueue.core import Job, JobQueueCluster
 from dask_jobqueue.pbs import PBSJob
@@ -17,6 +19,7 @@ from distributed import Status
 
 from ...cache.atomic import explaining_writes, scratch
 from ...cache.errors import MeiyuError
+from ...cache.locate import SETTINGS_FILE
 from ...cache.workspace import Workspace
 from .guarded import QuietScheduler, new_key, security
 
@@ -73,6 +76,12 @@ def submitting(workspace: Workspace, queue: str) -> Iterator[Jobs]:
     job, settings = QUEUES[queue], workspace.settings.cluster
     if not shutil.which(job.submit_command):
         raise MeiyuError(f"There is no `{job.submit_command}` here. Run it on a node that can submit jobs.")
+    stat = (file := workspace.root / SETTINGS_FILE).stat()
+    if (settings.prologue or settings.directives) and (stat.st_uid != os.getuid() or stat.st_mode & 0o022):
+        raise MeiyuError(
+            f"`prologue` and `directives` would run as you, and others can edit {file}. If it is yours, run "
+            "`chmod go-w` on it; else move them to your own ~/.config/dask/jobqueue.yaml."
+        )
     home = workspace.root if workspace.writable else platformdirs.user_cache_path("meiyu", ensure_exists=True)
     with scratch(home) as folder:
         with explaining_writes(home):
@@ -87,14 +96,14 @@ def submitting(workspace: Workspace, queue: str) -> Iterator[Jobs]:
 
 def _cluster(workspace: Workspace, job: Any, key: Path) -> JobQueueCluster:
     settings = workspace.settings.cluster
-    interface = settings.interface or None
+    prologue = settings.prologue or dask.config.get(f"jobqueue.{job.config_name}.job-script-prologue") or []
     return JobQueueCluster(
         job_cls=job,
         scheduler_cls=QuietScheduler,
         # Given in full, so that none come from the site's configuration of Dask.
         scheduler_options={"dashboard": False, "dashboard_address": None},
         security=security(key),
-        interface=interface,
+        interface=settings.interface or None,
         job_name="meiyu",
         cores=settings.cores,
         processes=1,
@@ -102,9 +111,9 @@ def _cluster(workspace: Workspace, job: Any, key: Path) -> JobQueueCluster:
         walltime=settings.walltime,
         queue=settings.queue or None,
         account=settings.account or None,
-        job_extra_directives=list(settings.directives),
+        job_extra_directives=list(settings.directives) or None,
         # A job inherits the environment, and with it the few threads of a login node.
-        job_script_prologue=[f"export OMP_NUM_THREADS={settings.cores}", *settings.prologue],
+        job_script_prologue=[f"export OMP_NUM_THREADS={settings.cores}", *prologue],
         python=shlex.quote(sys.executable),
         worker_command=WORKER,
         worker_extra_args=["--key", shlex.quote(str(key))],

@@ -152,6 +152,20 @@ def test_a_refused_job_and_jobs_that_never_come_are_explained(tmp_path, queue):
     assert not list(root.rglob("*.pem"))
 
 
+def test_commands_that_others_could_have_written_are_not_run(tmp_path, queue):
+    root = empty(tmp_path / "ws", prologue=["echo theirs"])
+    (root / "meiyu.toml").chmod(0o664)
+    with pytest.raises(MeiyuError, match="others can edit"), Workbench(root).cluster("slurm"):
+        list(mapped(abs, [1]))
+    assert not queue.scripts
+    (on_loopback(root) / "meiyu.toml").chmod(0o664)
+    own = {"jobqueue.slurm.job-script-prologue": ["export SITE=mine"]}
+    with dask.config.set(own), Workbench(root).cluster("slurm"):
+        assert list(mapped(os.getenv, ["SITE"])) == ["mine"]
+    with pytest.raises(MeiyuError, match=r"cluster\.queue"):
+        Workbench(on_loopback(root, queue="short\n"))
+
+
 def test_ending_the_command_cancels_its_jobs(untrained, queue):
     on_loopback(untrained, prologue=["sleep 600"], jobs=1)
     command = [sys.executable, "-m", "meiyu.tui.cli", "-w", untrained, "train", "--cluster", "slurm"]

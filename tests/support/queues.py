@@ -62,4 +62,5 @@ def on_loopback(root, **settings):
     document = tomlkit.parse(path.read_text())
     document["cluster"] = {"interface": "lo", "jobs": 2, "cores": 1, "wait_minutes": 3} | settings
     path.write_text(tomlkit.dumps(document))
+    path.chmod(0o644)
     return root

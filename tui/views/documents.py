@@ -82,7 +82,8 @@ def _records(dataset: xr.Dataset, along: str) -> list[Document]:
         if along in dataset[name].dims:
             array = dataset[name].transpose(along, ...)
             key = "id" if name == "point" else str(name)
-            columns[key] = [nested(values, array.dims[1:]) for values in array.values.tolist()]
+            inner = array.dims[1:]
+            columns[key] = [nested(values, inner) for values in array.values.tolist()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
