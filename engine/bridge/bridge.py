@@ -145,7 +145,15 @@ class Bridge(Trained):
     ) -> Forecast:
         """`inputs` stand in for the case's own."""
         limit = None if threshold is None else Threshold.parse(threshold)
+        normal = self.normal(self.season(case.season)).mm
         regions = {case.region: self.region(case.region)} | self._regions
+        # Gauges that are read only in the rainy season have no normal in the others.
+        regions = {name: region for name, region in regions.items() if np.isfinite(region.mean(normal))}
+        if case.region not in regions:
+            raise MeiyuError(
+                f"No point in '{case.region}' has a whole {case.season} of observed rain. "
+                "Choose another region or season."
+            )
         fields = None if inputs is None else inputs.values.astype(np.float32) * self.layout.covered
         return make_forecast(case, self.origin(case), self._driven(case)[0], regions, fields, limit)
 

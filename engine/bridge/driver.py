@@ -43,7 +43,7 @@ class Driver:
     @cached_property
     def _scored(self) -> tuple[np.ndarray, list[str]]:
         trained = self.trained
-        scored = np.intersect1d(trained.training.scored_years, trained.totals(self.season)["year"].values)
+        scored = np.intersect1d(trained.training.scored_years, trained.observed_years(self.season))
         if self.month is None:
             return np.intersect1d(scored, self.reanalysis.years), []
         shared = reduce(np.intersect1d, self._hindcasts.values(), scored)

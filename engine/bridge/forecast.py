@@ -121,14 +121,15 @@ def make_forecast(
 
 def _gaps(at_points: dict[str, np.ndarray], spread: np.ndarray, years: int) -> list[str]:
     """Why any number is missing."""
-    counts = {
-        "have a normal under 10 mm, and so no percentage": np.isnan(at_points["anomaly_pct"]).sum(),
-        "have rain that never varies or too short a record, and are given their normal": (spread == 0).sum(),
+    gaps = {
+        "have a normal under 10 mm, and so no percentage": np.isnan(at_points["anomaly_pct"]),
+        "have rain that never varies or too short a record, and are given their normal": spread == 0,
     }
     if years >= FEWEST_CALIBRATION_YEARS:
-        counts["are dry too often to have terciles, and so no probabilities"] = np.isnan(
-            at_points["p_below"]
-        ).sum()
+        gaps["are dry too often to have terciles, and so no probabilities"] = np.isnan(at_points["p_below"])
+    observed = np.isfinite(at_points["normal_mm"])
+    counts = {reason: (lacking & observed).sum() for reason, lacking in gaps.items()}
+    counts["were never observed in this season, and have no forecast"] = (~observed).sum()
     notes = [f"{count} of {len(spread)} points {reason}." for reason, count in counts.items() if count]
     return notes + [f"There are no probabilities: only {years} hindcasts could calibrate them."] * (
         years < FEWEST_CALIBRATION_YEARS

@@ -15,6 +15,7 @@ from ..skill.scores import mean, ratio
 # A percentage of less than this, in mm a season, says more about the normal than about the season.
 DRY_NORMAL = 10.0
 FEWEST_NORMAL_YEARS = 10
+RECENT_YEARS = 20
 
 Box = tuple[float, float, float, float]
 
@@ -65,10 +66,16 @@ def _cell_id(lat: float, lon: float) -> str:
 
 
 def seasonal_rain(rain: xr.DataArray, season: Season) -> xr.DataArray:
-    """On (year, point), for the years in which at least half the usual points have the whole season."""
+    """On (year, point), for the years in which any point has the whole season."""
     totals = by_season(rain, season).transpose("year", "point")
+    return totals.isel(year=np.isfinite(totals.values).any(1))
+
+
+def well_reported(totals: xr.DataArray) -> xr.DataArray:
+    """The years that can train and be scored: those with at least half the usual points."""
     count = np.isfinite(totals.values).sum(1)
-    usual = np.median(count[count > 0]) if count.any() else 1
+    # Many networks have shrunk, and their recent years are the ones that have hindcasts.
+    usual = min(np.median(count), np.median(count[-RECENT_YEARS:])) if len(count) else 1
     return totals.isel(year=count >= usual / 2)
 
 

@@ -17,11 +17,12 @@ from .anomalies import Yearly
 from .ensembles import Summary, summarise
 from .folds import Fold, Periods
 from .layout import Layout
-from .rain import predictand, seasonal_rain
+from .rain import predictand, seasonal_rain, well_reported
 from .scaling import Scaling
 from .table import Table
 
 FEWEST_SCORED = 10
+KEPT_BYTES = 100_000_000
 
 
 def all_seasons(length: int) -> list[Season]:
@@ -46,13 +47,15 @@ class Record:
         self.sources = self._reanalysis_sources()
         self.rain = self._long_records(predictand(workspace, source))
         self.totals = {
-            season: seasonal_rain(self.rain, season)
+            season: well_reported(seasonal_rain(self.rain, season))
             for length in {self.length, 1}
             for season in all_seasons(length)
         }
         everywhere = np.ones((len(self.predictors), len(settings.lats), len(settings.lons)), bool)
         places = self.rain["lat"].values, self.rain["lon"].values
         self.layout = Layout(np.asarray(settings.lats), np.asarray(settings.lons), *places, everywhere)
+        if self.sources:
+            self.progress(Step("Reading reanalysis", 0, 1))
         self.layout = replace(self.layout, covered=self._covered())
 
     def __reduce__(self) -> tuple:
@@ -81,9 +84,8 @@ class Record:
         return [system for system, variables in held.items() if set(self.predictors) <= set(variables)]
 
     def _long_records(self, rain: xr.DataArray) -> xr.DataArray:
-        years = np.max(
-            [seasonal_rain(rain, s).notnull().values.sum(0) for s in all_seasons(self.length)], axis=0
-        )
+        totals = (well_reported(seasonal_rain(rain, season)) for season in all_seasons(self.length))
+        years = np.max([one.notnull().values.sum(0) for one in totals], axis=0)
         enough = years >= FEWEST_SCORED
         if not enough.any():
             raise MeiyuError(
@@ -99,10 +101,14 @@ class Record:
 
     @cached_property
     def _reanalysis(self) -> dict[Season, Yearly]:
-        self.progress(Step("Reading reanalysis", 0, 1))
         arrays = anomalies.read_reanalysis(self.workspace, self.sources, self.layout.lats, self.layout.lons)
         found = {season: anomalies.reanalysis_season(arrays, season) for season in self.totals}
         return {s: y.only(np.isin(y.years, self.totals[s]["year"].values)) for s, y in found.items()}
+
+    def shed(self) -> None:
+        """Gives up a large reanalysis while a network trains. The next table reads it again."""
+        if sum(yearly.fields.nbytes for yearly in vars(self).get("_reanalysis", {}).values()) > KEPT_BYTES:
+            del self._reanalysis
 
     def _summaries(self, length: int) -> Iterator[tuple[Season, Summary]]:
         for system in self.systems:
@@ -209,7 +215,10 @@ class Record:
             fields = np.concatenate([self._reanalysis[season].at(kept) for season, kept in years.items()])
             fields[:, ~self.layout.covered] = np.nan
             scaling = Scaling.fit(fields, periods.season)
-            fields = scaling.apply(fields, periods.season)
+            # Season by season, since the whole table at once would need five copies of itself.
+            for season in np.unique(periods.season).tolist():
+                rows = periods.season == season
+                fields[rows] = scaling.apply(fields[rows], season)
         else:
             fields, scaling = self._mean_hindcasts(fold, periods)
         rain_scaling = Scaling.fit(mm, periods.season)

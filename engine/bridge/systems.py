@@ -23,7 +23,7 @@ def hindcasts_of(trained: Trained, system: str, month: int, season: Season) -> n
     summary = trained.summary(system, month, season)
     if summary is None:
         return np.zeros(0, int)
-    return anomalies.hindcast_years(summary, trained.layout.covered, trained.totals(season)["year"].values)
+    return anomalies.hindcast_years(summary, trained.layout.covered, trained.observed_years(season))
 
 
 def _obstacle(trained: Trained, system: str, month: int, season: Season, year: int | None) -> str | None:

@@ -116,6 +116,38 @@ def test_awkward_stations_and_a_season_across_the_new_year(tmp_path):
     assert float(first["normal_mm"] * (1 + first["observed_pct"] / 100)) == pytest.approx(float(winter))
 
 
+def test_a_network_that_shrank_keeps_its_recent_years_and_each_gauge_its_own_normal(tmp_path):
+    settings = Settings.checked(
+        domain=(30, 31, 108, 109),
+        predictors=("v850",),
+        regions={"open": RegionSpec(stations=("a", "b")), "winter": RegionSpec(stations=("h",))},
+        network=NetworkSettings(width=16, depth=1),
+        training=TrainingSettings(epochs=1),
+    )
+    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
+    serials = np.arange(Month(1951, 1).serial, Month(2020, 12).serial + 1)
+    wind = {"v850": generator.normal(size=(len(serials), 2, 2))}
+    workspace.add(
+        files.write_months(tmp_path / "v.nc", wind, serials, settings.lats, settings.lons), "reanalysis"
+    )
+    rain = generator.uniform(1, 9, (70, 12, 12))
+    # Nine gauges close in 1990, one is never read in July, and in 2000 only one reports.
+    rain[40:, :, 3:], rain[:, 6, 7], rain[49, :, 1:] = np.nan, np.nan, np.nan
+    stations = pd.DataFrame({"station": list("abcdefghijkl"), "lat": 30, "lon": np.linspace(108, 109, 12)})
+    workspace.add(
+        files.write_stations(tmp_path / "r.csv", stations, rain.reshape(-1, 12), serials), "observed"
+    )
+    bench = trained(workspace)
+    assert set(range(1951, 2021)) - set(bench.skill().years["year"].values) == {2000}
+    forecast = bench.forecast(bench.case(year=2010))
+    normal = (rain[40:, 5:8, 0] @ [30, 31, 31]).mean()
+    assert float(forecast.points["normal_mm"].sel(point="a")) == pytest.approx(normal, abs=0.1)
+    assert list(forecast.regions) == ["open"]
+    assert "1 of 12 points were never observed in this season, and have no forecast." in forecast.origin.notes
+    with pytest.raises(MeiyuError, match="No point in 'winter' has a whole JJA"):
+        bench.forecast(bench.case(year=2010, region="winter"))
+
+
 def test_too_short_a_record_is_refused(tmp_path):
     with pytest.raises(MeiyuError, match="needs 10 years"):
         trained(planted_world(tmp_path, years=(2013, 2020)))
