@@ -73,9 +73,11 @@ class LocalModel:
             likeness[:, part] = (fit.windows @ by_cell.reshape(len(by_cell), -1)).reshape(-1, len(part), rows)
         likeness = (likeness + shared) * kernels.season_likeness(middle, fit.middle)
         rain = np.empty((len(fields), len(fit.group)), np.float32)
+        used, which = np.unique(variant, return_inverse=True)
         for index, window in enumerate(likeness):
             points = np.flatnonzero(fit.group == index)
-            rain[:, points] = kernels.apply(window, fit.coefficients.take(points, axis=2), variant)
+            own = np.stack([fit.coefficients[one].take(points, axis=1) for one in used])
+            rain[:, points] = kernels.apply(window, own, which)
         return rain * fit.gain[season]
 
     def weights(self, point_weights: np.ndarray, season: int) -> np.ndarray:

@@ -18,7 +18,8 @@ BATCH = 32
 
 
 def load_network(shape: Shape, weights: Arrays) -> Network:
-    with torch.device("meta"):
+    # The random start is thrown away, and must not move the seed of a training.
+    with torch.random.fork_rng(devices=[]):
         network = Network(shape)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, assign=True)
     return network.eval().requires_grad_(False)
