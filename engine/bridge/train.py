@@ -105,8 +105,14 @@ def _fit(fitting: Fitting, given: Arrays, fold: Fold, progress: Progress) -> Arr
     draft, label = fitting.draft, "Training the final model"
     if fold.index is not None:
         label = f"Training fold {fold.index + 1} of {len(fold.blocks)}"
+
+    def report(step: Step) -> None:
+        # A fold takes its tables from the record before its first step.
+        fitting.record.shed()
+        progress(step._replace(label=label))
+
     if not draft.has(_choices(fold)):
-        draft.put(_choices(fold), fitting.fit(fold, given, lambda step: progress(step._replace(label=label))))
+        draft.put(_choices(fold), fitting.fit(fold, given, report))
     draft.drop(f"{fold.name}-checkpoint")
     fitting.archive.drop_survey(fold)
     progress(Step(label, 1, 1))
