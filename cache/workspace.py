@@ -142,9 +142,9 @@ class Workspace:
         """
         from .importing.add import add, make_request
 
-        request = make_request(role, source, variable, units, start, stations, table_options)
+        request = make_request(role, source, variable, units, start, member, stations, table_options)
         files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-        return add(self, files, request, member=member, replace=replace, whole=whole, progress=progress)
+        return add(self, files, request, replace=replace, whole=whole, progress=progress)
 
     def sources(self, role: str) -> list[str]:
         return self.manifest.sources(role)

@@ -36,6 +36,7 @@ def make_request(
     variable: str | None,
     units: str | None,
     start: Month | str | None,
+    member: str | None,
     stations: str | Path | None,
     table_options: dict[str, Any],
 ) -> Request:
@@ -43,6 +44,8 @@ def make_request(
         raise UsageError(f"'{role}' is not a role. Choose one of {', '.join(ROLES)}.")
     if start and role != "forecast":
         raise UsageError("Only a forecast has a start. Leave out --start, or add it with --as forecast.")
+    if member and role not in ("forecast", "simulation"):
+        raise UsageError("Only forecasts and simulations have members. Leave out --member.")
     if source is not None and not (re.fullmatch(r"\w[\w.+-]*", source) and len(source) <= 60):
         raise UsageError(
             f"'{source}' cannot name a source. Use up to 60 letters, digits and hyphens: ecmwf-51."
@@ -53,6 +56,7 @@ def make_request(
         units=units,
         start=Month.parse(start) if isinstance(start, str) else start,
         source=source.lower() if source else None,
+        member=member,
         stations=Path(stations) if stations else None,
         **table_options,
     )
@@ -63,7 +67,6 @@ def add(
     paths: list[Path],
     request: Request,
     *,
-    member: str | None,
     replace: bool,
     whole: bool,
     progress: Progress,
@@ -76,7 +79,7 @@ def add(
         settle(root)
         with scratch(root) as folder:
             stager = Stager(request, partial(_converter, workspace, whole, replace), asked)
-            stager.read(inputs, member, folder, progress)
+            stager.read(inputs, folder, progress)
             _refuse_splices(workspace, stager)
             states, made, retired = dict[Shelf, dict[str, State]](), dict[Path, Entry](), list[Entry]()
             parts, work = batches(list(stager.staged.items())), partial(_merge, workspace, folder, replace)

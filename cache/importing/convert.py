@@ -91,7 +91,8 @@ class Converter:
             np.clip(values, 0, 1 if variable.kind == "fraction" else None, out=values)
         if self._replace and listed is not None:
             values[np.isnan(values) & listed] = ERASED
-        names = tuple(compress(map(str, piece.members or [""]), members))
+        unnumbered = (self._request.member or "") if self._request.role == "forecast" else ""
+        names = tuple(compress(map(str, piece.members or [unnumbered]), members))
         # An archive has a million pieces and only a few lists of members.
         names = self._members.setdefault(names, names)
         periods = [Period(first, piece.length) for first in months[times].tolist()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, count
+from itertools import count
 from math import prod
 from pathlib import Path
 
@@ -155,7 +155,7 @@ class Merger:
             # A file has the members of all its variables.
             members, own = layout.members, np.isfinite(values).reshape(*values.shape[:2], -1).any(axis=(0, 2))
             if own.any():
-                members, values = list(compress(members, own)), values[:, own]
+                members, values = [members[at] for at in np.flatnonzero(own).tolist()], values[:, own]
             part = Layout([layout.periods[row] for row in block], members, layout.place)
             parts.append(self.spool.put(part, values, entry.path, entry.native))
         return parts

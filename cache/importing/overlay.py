@@ -39,6 +39,8 @@ class Overlay:
     ) -> None:
         self.shelf, self.name, self._replace = shelf, name, replace
         self.old, self.new = _rows(old), _rows(new)
+        unnumbered = shelf.start and not any(any(part.layout.members) for part in new)
+        self._apart = "--member or --source" if shelf.member or unnumbered else "--source"
 
     def parts(self, periods: Iterable[Period]) -> Iterator[Part]:
         """The cached ones come last unless they are being replaced, so their stations stay where they are."""
@@ -68,7 +70,7 @@ class Overlay:
             raise MeiyuError(
                 f"{self.new[period][-1][0].origin}: {self._name_value(period, layout, cell)} is"
                 f" {new[cell]:.7g} {VARIABLES[self.name].units}, but {self.shelf} already holds"
-                f" {old[cell]:.7g}. Overwrite it with --replace, or keep both with another --source."
+                f" {old[cell]:.7g}. Overwrite it with --replace, or keep both with another {self._apart}."
             )
         if clashes.any():
             return "replaced"
@@ -100,7 +102,7 @@ class Overlay:
             raise MeiyuError(
                 f"{files}: {self._name_value(period, part.layout, cell)} is given twice, as"
                 f" {before[cell]:.7g} and {values[cell]:.7g} {VARIABLES[self.name].units}. Add only one of"
-                " them, or each under its own --source."
+                f" them, or each under its own {self._apart}."
             )
 
     def _name_value(self, period: Period, layout: Layout, cell: tuple) -> str:

@@ -48,9 +48,9 @@ class Stager:
         """Sources that took files only because neither the file nor the user named one."""
         self._named: dict[str, str] = {}
 
-    def read(self, inputs: list[Path], member: str | None, scratch: Path, progress: Progress) -> None:
+    def read(self, inputs: list[Path], scratch: Path, progress: Progress) -> None:
         parts, stems = batches(inputs), Counter(path.stem for path in inputs)
-        work = partial(self._read_batch, stems, member, scratch)
+        work = partial(self._read_batch, stems, scratch)
         for found in spread(work, parts, overall(progress, len(parts), 0, READING)):
             self._absorb(found)
         convert, spool = self._converter(self.request), Spool(scratch)
@@ -73,26 +73,16 @@ class Stager:
         self.request.notes += other.notes
 
     def _read_batch(
-        self,
-        stems: Counter[str],
-        member: str | None,
-        scratch: Path,
-        inputs: Sequence[Path],
-        progress: Progress,
+        self, stems: Counter[str], scratch: Path, inputs: Sequence[Path], progress: Progress
     ) -> Found:
         own = Stager(replace(self.request, skipped=set(), notes=[]), self._converter, self._asked)
-        own._read_files(inputs, stems, member, Spool(scratch), progress)
+        own._read_files(inputs, stems, Spool(scratch), progress)
         return Found(
             own.staged, own._fragments, own.unnamed, own._named, own.request.skipped, own.request.notes
         )
 
     def _read_files(
-        self,
-        inputs: Sequence[Path],
-        stems: Counter[str],
-        member: str | None,
-        spool: Spool,
-        progress: Progress,
+        self, inputs: Sequence[Path], stems: Counter[str], spool: Spool, progress: Progress
     ) -> None:
         if unseen := [path for path in inputs if not path.exists()]:
             raise MeiyuError(
@@ -111,7 +101,7 @@ class Stager:
                 run = f"{path.parent.name}-{path.stem}" if stems[path.stem] > 1 else Path(name).stem
                 with files.naming(name):
                     for piece in self._pieces(file, name):
-                        self._stage(piece, name, member or piece.run or run, convert, spool)
+                        self._stage(piece, name, self.request.member or piece.run or run, convert, spool)
                     convert.finish_file()
             done += size
         progress(Step(f"Reading {inputs[-1].name}", 1, 1))

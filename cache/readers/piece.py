@@ -20,6 +20,11 @@ Role = Literal["reanalysis", "forecast", "simulation", "observed", "index"]
 ROLES: tuple[Role, ...] = get_args(Role)
 # A global grid of 0.05 degrees, the finest of the rain products, has 26 million cells.
 MAX_FIELD_VALUES = 60_000_000
+# No month has had this much rain in millimetres, and none has had less than none.
+MISSING_CODES = frozenset(
+    {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768}
+    | {32766, 32744, 32767, 9999.9, 99999, 999998, 999999}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +104,8 @@ class Request:
     """Overrides `Piece.units` during conversion, as `start` fills `Piece.start`."""
     start: Month | None = None
     source: str | None = None
+    member: str | None = None
+    """Names a simulation's run, or a forecast's member that has no number."""
     stations: Path | None = None
     """A second table that holds the stations' coordinates."""
     encoding: str | None = None

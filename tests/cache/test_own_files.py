@@ -71,6 +71,17 @@ def test_an_ensembles_mean_is_not_one_more_member(workspace, add):
     assert mean(workspace) == (284.25, 2)
 
 
+def test_members_without_numbers_are_named_by_option(workspace, add):
+    first, second = (ensemble().isel(number=number, drop=True) for number in (0, 1))
+    with pytest.raises(MeiyuError, match="its own --member"):
+        add(first, second)
+    add(first, member="a")
+    add(second, member="b")
+    assert mean(workspace) == (284.25, 2)
+    with pytest.raises(MeiyuError, match="Leave out --member"):
+        add(field(), role="reanalysis", member="a")
+
+
 def days(form, units="mm"):
     """June to August, with as many millimetres as the day's number: July has 496."""
     dates = pd.date_range("2000-06-01", "2000-08-31")
@@ -192,13 +203,13 @@ def test_a_folders_strays_are_passed_over_but_not_a_bad_table(workspace):
         (folder / name).write_text("downloaded on Monday\n")
     assert [one.split()[0] for one in workspace.add(folder, "reanalysis").skipped] == ["notes.txt", "plot.R"]
     (folder / "t2m.nc").unlink()
-    (folder / "rain.csv").write_text("downloaded on Monday\n")
+    (folder / "rain.dat").write_text("54511 1981 1 2.5\n" * 3)
     before = contents(folder)
     for paths in (folder, [folder / "notes.txt", save(folder.parent / "t2m.nc", field())]):
-        with pytest.raises(MeiyuError, match=r"(rain.csv|notes.txt): it is in no format"):
+        with pytest.raises(MeiyuError, match=r"(rain.dat|notes.txt): it is in no format"):
             workspace.add(paths, "reanalysis")
     assert contents(folder) == before
-    (folder / "rain.csv").unlink()
+    (folder / "rain.dat").unlink()
     # The cache's own files are no input.
     with pytest.raises(MeiyuError, match="found no values"):
         workspace.add(folder, "simulation")

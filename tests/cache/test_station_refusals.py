@@ -32,6 +32,8 @@ REFUSED = {
     "'01/02/1981' may put the day or the month first": DATED
     + "a,30,110,01/02/1981,5\na,30,110,01/03/1981,5\n",
     "one date a month": DATED + "a,30,110,1981-02-01,5\n",
+    "line 3 is a header that differs": "id,year,month,rain,tmax\na,1981,1,5,9\nid,year,month,tmax,rain\n",
+    "line 4 is a header that differs": "id,date,rain\na,1981-01,5\n\nid,date,rain (inches)\na,1981-02,5\n",
     "mixes days with whole months": DATED + "a,30,110,1981-02-01,5\na,30,110,1981-03,5\n",
     "more than has ever fallen in a day": DATED + "a,30,110,1981-02-01,5\na,30,110,1981-02-02,9999\n",
     "a day that never was": "station,lat,lon,year,month,day,rain\na,30,110,1981,2,30,5\n",

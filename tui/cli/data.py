@@ -29,7 +29,7 @@ def add(
     start: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="A forecast's start month.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite cached values that differ.")] = False,
     member: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Put a simulation's files in one member.")
+        str | None, typer.Option(metavar="NAME", help="The member of a simulation or forecast.")
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Keep forecasts beyond the domain.")] = False,
     stations: Annotated[

@@ -14,7 +14,7 @@ from ...errors import MeiyuError
 from ...store import places
 from ...units import canonical, conversion
 from ...variables import VARIABLES
-from ..piece import Piece, Request
+from ..piece import MISSING_CODES, Piece, Request
 from . import naming, times
 from .axes import Axes, attribute, texts
 from .slots import Slot, find_slots
@@ -24,9 +24,9 @@ _BLOCK_VALUES = 2**23
 _CHUNK_CACHE_BYTES = 2**28
 # HadISST's code for sea under ice, which its files do not declare.
 _UNDER_ICE = -1000
-# The usual missing codes, which files converted from text seldom declare. The positive ones are so for rain.
-_LOW_CODES = np.float32([-99, -99.9, -99.99, -999, -999.9, -9999, -9999.9, -99999])
-_HIGH_CODES = np.float32([9999, 9999.9, 32744, 32766, 99999, 999999])
+# Files converted from text seldom declare their codes. The positive ones are impossible only as rain.
+_LOW_CODES = np.array([code for code in MISSING_CODES if code < 0], np.float32)
+_HIGH_CODES = np.array([9999, *(code for code in MISSING_CODES if code > 0)], np.float32)
 _WETTEST_ERA5_MM_A_DAY = 150
 
 
@@ -147,9 +147,9 @@ class Field:
         values = self._unpacked(tuple(index.get(dim, slice(None)) for dim in dims))
         if self.name == "sst":
             values[values == _UNDER_ICE] = np.nan
-        if np.fmin.reduce(values, axis=None) <= _LOW_CODES[0]:
+        if np.fmin.reduce(values, axis=None) <= _LOW_CODES.max():
             values[np.isin(values, _LOW_CODES)] = np.nan
-        if self.name == "tp" and np.fmax.reduce(values, axis=None) >= _HIGH_CODES[0]:
+        if self.name == "tp" and np.fmax.reduce(values, axis=None) >= _HIGH_CODES.min():
             values[np.isin(values, _HIGH_CODES)] = np.nan
         left = [dim for dim in dims if not isinstance(index.get(dim), int)]
         order = ("expver", self.axes.member_dim, running, *self.axes.place_dims)

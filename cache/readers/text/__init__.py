@@ -1,5 +1,6 @@
 """Text files and spreadsheets. Their content, never their name, says which reader they need."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -34,7 +35,10 @@ def _tables(path: Path, request: Request) -> list[Table]:
     else:
         tables = list(filter(None, [delimited.find_table(path, request, rate_header)]))
     if not tables:
-        raise UnknownFormat(
+        # Rows of numbers are data, and must not be passed over as a note would be.
+        lines = [] if workbook.is_workbook(path) else delimited.head(path, request)
+        rows = sum(len(re.findall(r"(?<![\w.])[0-9][0-9.]*\b", line)) > 2 for line in lines)
+        raise (MeiyuError if rows > max(len(lines) / 2, 2) else UnknownFormat)(
             "it is in no format that meiyu reads. A table needs a header, such as"
             " station, lat, lon, year, month, rain."
         )

@@ -11,10 +11,10 @@ from ...errors import MeiyuError
 from ...months import Month
 from ...seasonal import days_in
 from ...variables import identify, on_levels
-from ..piece import Grid, Piece, Request
+from ..piece import MISSING_CODES, Grid, Piece, Request
 from .dates import date_of
 from .delimited import opened
-from .numbers import LARGEST, MISSING_CODES, degrees
+from .numbers import LARGEST, degrees
 from .places import Places
 from .stations import monthly_rain
 from .table import listed, quoted

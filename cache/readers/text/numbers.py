@@ -5,16 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from ..piece import MISSING_CODES
 from .headers import plain
 
 _NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "m", "missing", "nd", "缺测", "缺", "缺失"}
 _DASHES = re.compile(r"[-–—/*.?]+")
 _TRACE = {"t", "tr", "trace", "微量"}
-# No month has had this much rain in millimetres, and none has had less than none.
-MISSING_CODES = frozenset(
-    {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768}
-    | {32766, 32744, 32767, 9999.9, 99999, 999998, 999999}
-)
 LARGEST = 3e38  # Of float32.
 _TRACE_CODES = {32700, 999990}
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?")

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import MeiyuError
 from ..piece import Request
 from . import dates
-from .headers import is_summary, plain, role_of
+from .headers import is_summary, plain, role_of, unit_in
 from .layout import Values
 from .table import Block, Table
 
@@ -46,6 +46,7 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
     order = request.date_order
     if "date" in keys and not order:
         order = dates.find_order(block.columns[keys["date"]].texts for block in table.blocks())
+    first_line = np.inf
     for block in table.blocks():
         parts = {part: np.zeros(len(block.lines), np.int32) for part in _PARTS}
         unread: dict[str, np.ndarray] = {}
@@ -64,6 +65,8 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
             ids = block.columns[keys["id"]]
             unread["id"] = ids.each(_is_no_station) | (ids.each(is_summary) & ~placed)
         keep = ~np.any(list(unread.values()), axis=0)
+        first_line = min([first_line, *block.lines[keep][:1]])
+        _refuse_other_headers(block, ~keep & (block.lines > first_line), table, keys)
         for row in np.flatnonzero(~keep & _has_digits(block, values, keep)).tolist():
             if not _is_aside(block.row(row), table, keys):
                 role = next(role for role, rows in unread.items() if rows[row])
@@ -71,6 +74,24 @@ def dated_rows(table: Table, keys: dict[str, int], values: list[Values], request
             request.skipped.update(f"rows marked {cell}" for cell in block.row(row) if is_summary(cell))
         if keep.any():
             yield Rows(block.only(keep), {part: found[keep] for part, found in parts.items()})
+
+
+def _refuse_other_headers(block: Block, suspects: np.ndarray, table: Table, keys: dict[str, int]) -> None:
+    """Tables pasted one under another may not have the same columns or unit."""
+
+    def meaning(cells: list[str]) -> list[tuple[str, str | None]]:
+        return [(role_of(cell) or plain(cell), unit_in(cell)) for cell in cells]
+
+    role = next((role for role in ("date", *_PARTS) if role in keys), None)
+    if role is None or not suspects.any():
+        return
+    headed = block.columns[keys[role]].each(lambda text: role_of(text) in ("date", *_PARTS))
+    for row in np.flatnonzero(suspects & headed).tolist():
+        if meaning(block.row(row)) != meaning(table.header):
+            raise MeiyuError(
+                f"line {block.lines[row]} is a header that differs from the first. Put each table in its own"
+                " file, and add them together."
+            )
 
 
 def _is_no_station(text: str) -> bool:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ...errors import MeiyuError
+from ...months import Month
 from ...seasonal import days_in
 from ..piece import Piece, Request, Stations
 from .headers import role_of, unit_in, unit_in_title
@@ -160,11 +161,9 @@ def monthly_rain(
     place = places.stations(list(totals.stations), listing)
     yield Piece("tp", units, rain, months, place, listed=cells)
     for month, days, rows, values in totals.loose_days() if partial else ():
-        ids, labels = ([names[row] for row in rows] for names in (place.ids, place.labels))
-        some, length = (
-            Stations(ids, labels, place.lats[rows], place.lons[rows]),
-            int(days_in(np.array(month))),
-        )
+        ids, labels = [place.ids[row] for row in rows], [place.labels[row] for row in rows]
+        some = Stations(ids, labels, place.lats[rows], place.lons[rows])
+        length = Month.from_serial(month).days
         shares = values / (length if rates else 1)
         yield Piece("tp", units, shares, np.full(len(days), month), some, days=days, month_days=length)
 

@@ -134,14 +134,14 @@ class Totals:
         partial = bool(((given > 0) & (given < needed)).any())
         return Monthly(months[order], totals.T[order], (listed >= needed).T[order], partial)
 
-    def loose_days(self) -> Iterator[tuple[int, list[int], np.ndarray, np.ndarray]]:
+    def loose_days(self) -> Iterator[tuple[int, list[int], list[int], np.ndarray]]:
         """Each month that some stations have only part of: its days from 0, those stations, their values."""
         days = np.array(list(self._days)) - 1
         for month, slot in self._months.items():
             length = days_in(np.array(month))
             values = self.values[:, slot, days < length]
             counts = (values != _UNSEEN).sum(axis=1)
-            if len(stations := np.flatnonzero((counts > 0) & (counts < length))):
+            if len(stations := np.flatnonzero((counts > 0) & (counts < length)).tolist()):
                 seen = (values[stations] != _UNSEEN).any(axis=0)
                 values = values[stations][:, seen].T
                 yield (
