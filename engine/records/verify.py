@@ -75,7 +75,9 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         regions[name] = _outcome(region, amount, anomaly, _terciles([region], unit, value)[0])
     chances = np.stack([_column(points, f"p_{name}") for name in _TERCILES], axis=-1)
     fell = _terciles(points, "mm", mm)
-    scored = np.where(np.isfinite(chances[:, 0]), fell, np.nan)
+    # As in `skill`, deserts are left out of every score, unless there is nothing else.
+    counted = np.isfinite(chances[:, 0]) & (np.isfinite(issued_pct) | np.isnan(issued_pct).all())
+    scored = np.where(counted, fell, np.nan)
     errors = [scores.mean(scores.rps(each, scored)) for each in (chances, np.full(3, 1 / 3))]
     return Verification(
         name=record.name,

@@ -181,4 +181,9 @@ def test_nile_forecasts_from_real_hindcasts(real_data, tmp_path):
     forecast = bench.forecast(bench.case(start="2025-05"))
     assert forecast.origin.systems == ["ecmwf-51"]
     assert [one.system for one in forecast.origin.left_out] == ["ukmo-604"]
-    assert bench.skill(start_month=5).models["raw"].rpss_gap.high > 0
+    skill, past = bench.skill(start_month=5), bench.case(start="2009-05")
+    assert skill.models["raw"].rpss_gap.high > 0
+    bench.issue(past)
+    verified, scored = bench.verify(past), skill.years.sel(model="default", year=2009)
+    for score in ("acc", "ps", "rpss"):
+        assert getattr(verified, score) == pytest.approx(float(scored[score]), abs=1e-5)
