@@ -110,7 +110,8 @@ def perturbing(app: Terminal) -> None:
         app.wait_for(title)
         app.press("\x1b[F\r")
         app.listen(1)  # A key sent while the dialog closes would go to the dialog.
-    app.wait_for(r"\d%\s+c cancels")
+    app.press("")
+    app.wait_for("Perturbing")
 
 
 def while_working(root: Path) -> Iterator[dict]:
@@ -137,24 +138,25 @@ def stopping(root: Path) -> dict:
             if name == "cancel":
                 app.press("c")
                 times["cancel_s"] = app.wait_for("Cancelled")
-                times["cancel_to_idle_s"] = until_idle(app)
+                times["cancel_to_idle_s"], times["cpu_after_cancel_s"] = until_idle(app)
             else:
                 app.press("q") if name == "quit" else app.hang_up()
                 times[f"{name}_s"] = app.ended()
     return {"name": "app stopping", **times}
 
 
-def until_idle(app: Terminal) -> float:
-    """Seconds from the last key until the process stopped using the processor."""
+def until_idle(app: Terminal) -> tuple[float, float]:
+    """Seconds from the last key until the process stopped using the processor, and how many it used."""
 
     def ticks() -> int:
         return sum(map(int, Path(f"/proc/{app.pid}/stat").read_text(encoding="utf-8").split()[13:15]))
 
+    first = ticks()
     while True:
         since, before = time.perf_counter() - app.since, ticks()
         time.sleep(0.2)
         if ticks() - before <= 1:
-            return since
+            return since, (before - first) / os.sysconf("SC_CLK_TCK")
 
 
 def measure() -> list[dict]:

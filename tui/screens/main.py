@@ -104,7 +104,8 @@ class Main(Screen[None]):
     def on_viewer_changed(self) -> None:
         self.query_one(CaseBar).describe(self.session, self.pane)
         keys = self.query_one(KeyBar)
-        keys.trained = not self.session.status or bool(self.session.status.training)
+        trained = not self.session.status or bool(self.session.status.training)
+        keys.on_a_case = trained and (self.pane is None or self.pane.NEEDS_CASE)
         keys.update()
 
     def action_view(self, title: str) -> None:

@@ -39,7 +39,7 @@ def keys_of(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
 
 
 class KeyBar(Menu):
-    trained = True
+    on_a_case = True
 
     def update(self) -> None:
         keys = sorted(keys_of(self.screen), key=lambda pair: pair[0] is self.screen.focused)
@@ -48,4 +48,4 @@ class KeyBar(Menu):
             for _, key in keys
             if key.show
         ]
-        self.show(ALWAYS, shown + OF_THE_CASE * self.trained + IF_THERE_IS_ROOM)
+        self.show(ALWAYS, shown + OF_THE_CASE * self.on_a_case + IF_THERE_IS_ROOM)
