@@ -81,7 +81,7 @@ async def test_a_monthly_round_visits_every_view_and_issues_the_forecast(root):
                 assert pane.figure.ready, user.screen
         await user.press("9", "I")
         await user.type("first [guess]")
-        await user.sees(", version 1 ")
+        await user.sees(", version 1")
     bench = Workbench(root)
     assert bench.issued(bench.case()).note == "first [guess]"
 
