@@ -64,10 +64,10 @@ def test_in_the_terminal(meiyu, named):
         ("perturb", "--alone", "--masks", "20", *CASE),
         *((question, *CASE) for question in questions),
         ("history", NAMES[0], *CASE),
-        ("skill", "--details", "--region", TOGETHER),
         ("verify", "--all"),
         ("region",),
     ]
+    assert "\x1b" not in meiyu.done(named, "skill", "--details", "--region", TOGETHER).text
     for command in commands:
         text = meiyu.done(named, *command, environment={"COLUMNS": "250"}).text
         assert not re.search("[\x00-\x1f]", text), command

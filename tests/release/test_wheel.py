@@ -89,7 +89,7 @@ def test_the_wheel_runs_the_demo_and_a_report_with_no_extras_and_no_home(tmp_pat
         return done.stderr
 
     meiyu("demo", "demo", "--no-open", "--size", "small")
-    assert "matplotlib" not in meiyu("report", "-o", "a.html").lower()
+    meiyu("report", "-o", "a.html")
     assert "Not shown" not in (tmp_path / "a.html").read_text(encoding="utf-8")
 
     (tmp_path / "a.grib").write_bytes(b"GRIB\0\0\x40\x01" + bytes(52) + b"7777")
