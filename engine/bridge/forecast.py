@@ -10,11 +10,12 @@ from ..regions import Region
 from ..results.base import number
 from ..results.case import Case, Origin
 from ..results.forecast import Forecast, RegionForecast
-from ..skill.probabilities import Calibration, score_of, tercile_bounds
+from ..skill.probabilities import Calibration, amount_of, score_of, tercile_bounds
 from ..skill.scores import mean, skilful
 from .hindcasts import Hindcasts
 
 FEWEST_CALIBRATION_YEARS = 3
+QUANTILES = {"mm_low": 0.1, "mm_median": 0.5, "mm_high": 0.9}
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ def make_forecast(
             climate = gather(percent_of(normal.climate) if threshold.units == "%" else normal.climate)
             score = score_of(np.full(len(known), threshold.value), climate)
             values["p_exceed"] = 1 - fitted.below(values["anomaly_std"], score)
+    for name, chance in QUANTILES.items():
+        amount = amount_of(of_regions.score_at(in_regions["anomaly_std"], chance), regional(normal.climate))
+        in_regions[name] = np.where(np.isfinite(in_regions["p_below"]), np.maximum(amount, 0), np.nan)
 
     points = trained.points.assign({name: ("point", values) for name, values in at_points.items()})
     points = points.assign(

@@ -17,6 +17,10 @@ class RegionForecast(Result):
     p_below: float | None
     p_normal: float | None
     p_above: float | None
+    mm_low: float | None = None
+    mm_median: float | None = None
+    mm_high: float | None = None
+    """The 10th, 50th and 90th percentiles behind the probabilities; `mm` is the model's own amount."""
     p_exceed: float | None = None
     """The chance of more rain than `Forecast.threshold`."""
     system_pct: dict[str, float | None]

@@ -5,6 +5,7 @@ usual size and r its correlation with u. A forecast of zero, or one with no skil
 third, so the terciles themselves, which hold test years, never enter a tercile's probability.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -55,15 +56,22 @@ class Calibration:
         spread = np.minimum(0.07 + 0.6 * expected, 0.3) ** 2
         return cls(size, *_shrunk(r, noise, expected, spread, 0.0), len(fcst))
 
-    def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
-        """The chance of rain under that normal score."""
+    def _student(self, fcst: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+        """The centre, width and freedom of Student's t: the errors' size is known from a few decades only."""
         f = np.nan_to_num(ratio(fcst, self.size))
         # The doubt widens only a forecast that says something, so no skill still means climatology.
         doubt = np.minimum(self.doubt, self.correlation**2)
-        width, freedom = np.sqrt(1 - self.correlation**2 + doubt * f**2), max(self.years - 2, 2)
-        # Student's tails, since the errors' size is itself known from a few decades only.
-        limit = stdtrit(freedom, np.clip(ndtr(score), 1e-12, 1 - 1e-12))
-        return stdtr(freedom, (limit - self.correlation * f) / width)
+        return self.correlation * f, np.sqrt(1 - self.correlation**2 + doubt * f**2), max(self.years - 2, 2)
+
+    def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
+        """The chance of rain under that normal score."""
+        centre, width, freedom = self._student(fcst)
+        return stdtr(freedom, (stdtrit(freedom, np.clip(ndtr(score), 1e-12, 1 - 1e-12)) - centre) / width)
+
+    def score_at(self, fcst: np.ndarray, chance: float) -> np.ndarray:
+        """The inverse of `below`."""
+        centre, width, freedom = self._student(fcst)
+        return ndtri(stdtr(freedom, centre + width * stdtrit(freedom, chance)))
 
     def terciles(self, fcst: np.ndarray) -> np.ndarray:
         """The chances of below, near and above normal, on a new last axis."""
@@ -111,12 +119,30 @@ def observed_tercile(obs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 
 def score_of(amounts: np.ndarray, climate: np.ndarray) -> np.ndarray:
-    """Each column's amount as a normal score of its climate, carried on straight beyond the record."""
-    scores, found = normal_scores(climate), np.full(len(amounts), np.nan)
-    for column, amount in enumerate(amounts):
-        present = np.isfinite(climate[:, column])
-        values, first = np.unique(climate[present, column], return_index=True)
-        if len(values) > 1:
-            beyond = (amount - np.clip(amount, values[0], values[-1])) / climate[present, column].std()
-            found[column] = np.interp(amount, values, scores[present, column][first]) + beyond
-    return found
+    """Each column's amount as a normal score of its climate."""
+    return np.array(
+        [np.interp(amount, *curve) for amount, curve in zip(amounts, _curves(climate), strict=True)]
+    )
+
+
+def amount_of(scores: np.ndarray, climate: np.ndarray) -> np.ndarray:
+    """The inverse of `score_of`."""
+    return np.array(
+        [np.interp(score, *curve[::-1]) for score, curve in zip(scores, _curves(climate), strict=True)]
+    )
+
+
+def _curves(climate: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each column's amounts and their normal scores, carried on straight beyond the record."""
+    far = 50
+    for amounts, scores in zip(climate.T, normal_scores(climate).T, strict=True):
+        present = np.isfinite(amounts)
+        values, first = np.unique(amounts[present], return_index=True)
+        if len(values) < 2:
+            yield np.full(2, np.nan), np.full(2, np.nan)
+            continue
+        known, reach = scores[present][first], far * amounts[present].std()
+        yield (
+            np.r_[values[0] - reach, values, values[-1] + reach],
+            np.r_[known[0] - far, known, known[-1] + far],
+        )

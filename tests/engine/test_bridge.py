@@ -106,6 +106,9 @@ def test_amounts_percentages_and_chances_agree(bridge, world):
     )
     assert (points["p_below"] + points["p_normal"] + points["p_above"]).values == pytest.approx(1)
     assert region.anomaly_pct == pytest.approx(float(points["anomaly_pct"][points["in_region"]].mean()))
+    median = bridge.forecast(forecast.case, threshold=f"{region.mm_median:.3f}mm").regions["central-china"]
+    assert median.p_exceed == pytest.approx(0.5, abs=0.001)
+    assert region.mm_low < region.mm_median < region.mm_high
     assert region.p_below > 0.6 and region.p_exceed > 0.999 and region.skilful
 
 

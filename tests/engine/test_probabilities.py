@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 from meiyu.engine.skill import scores
-from meiyu.engine.skill.probabilities import Calibration, observed_tercile, score_of, tercile_bounds
+from meiyu.engine.skill.probabilities import (
+    Calibration,
+    amount_of,
+    observed_tercile,
+    score_of,
+    tercile_bounds,
+)
 
 
 def record(correlation, years, points=200, seed=0):
@@ -45,3 +51,11 @@ def test_a_threshold_at_a_tercile_has_the_terciles_chance():
     calibration = Calibration.of_points(fcst, obs)
     chance = calibration.below(fcst[0], score_of(tercile_bounds(obs)[0], obs))
     assert chance == pytest.approx(calibration.terciles(fcst[0])[:, 0], abs=0.002)
+
+
+def test_the_calibrated_range_holds_eight_in_ten_new_years():
+    fcst, obs = record(0.6, 130, points=50)
+    calibration = Calibration.of_points(fcst[:30], obs[:30])
+    low, high = ([amount_of(calibration.score_at(f, p), obs[:30]) for f in fcst[30:]] for p in (0.1, 0.9))
+    assert ((obs[30:] > low) & (obs[30:] < high)).mean() == pytest.approx(0.8, abs=0.04)
+    assert calibration.below(fcst[30], score_of(low[0], obs[:30])) == pytest.approx(0.1)

@@ -50,6 +50,9 @@ def summary(forecast: Forecast) -> str:
     if region.p_below is not None:
         below, normal, above = (words.chance(getattr(region, name)) for name in _TERCILES)
         text += f" Chances: {below} below normal, {normal} near, {above} above."
+    if region.mm_median is not None:
+        text += f" Allowing for past errors: {region.mm_median:.0f} mm"
+        text += f" (80% range {region.mm_low:.0f} to {region.mm_high:.0f})."
     if region.p_exceed is not None:
         text += f" More than {forecast.threshold}: {words.chance(region.p_exceed)}."
     if not region.skilful:
