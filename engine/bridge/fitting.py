@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ VALIDATION_SAMPLES = 400
 class Fitting:
     record: Record
     archive: Archive
-    network: dict[str, int]
+    network: dict[str, Any]
     seed: int
     draft: Draft
 

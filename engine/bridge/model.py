@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class FoldModel:
     fold: Fold
     layout: Layout
     predictors: list[str]
-    network: dict[str, int]
+    network: dict[str, Any]
     part: Callable[[str], Arrays]
 
     @cached_property
