@@ -1,7 +1,9 @@
 """Work past one machine, through dask.distributed. Dask is imported only when a cluster is asked for."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from unittest.mock import patch
 
 from ...cache.errors import MeiyuError
 from ...cache.extras import install_command
@@ -17,7 +19,9 @@ def cluster(workspace: Workspace, where: str, progress: Progress = quiet) -> Ite
     Nothing is started or joined until there is work to share out. `progress` hears of waits for workers.
     """
     try:
-        from .dask_workers import DaskWorkers
+        # On import dask-jobqueue makes Ctrl-C exit with status 0, or fails outside the main thread.
+        with patch("signal.signal") if "dask_jobqueue" not in sys.modules else nullcontext():
+            from .dask_workers import DaskWorkers
     except ImportError as error:
         raise MeiyuError(f"A cluster needs Dask. Install it with: {install_command('cluster')}") from error
     with closing(DaskWorkers(workspace, where, progress)) as workers, using(workers):

@@ -4,6 +4,7 @@ import json
 import operator
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -166,13 +167,17 @@ def test_commands_that_others_could_have_written_are_not_run(tmp_path, queue):
         Workbench(on_loopback(root, queue="short\n"))
 
 
-def test_ending_the_command_cancels_its_jobs(untrained, queue):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_ending_the_command_cancels_its_jobs(untrained, queue, ending):
     on_loopback(untrained, prologue=["sleep 600"], jobs=1)
     command = [sys.executable, "-m", "meiyu.tui.cli", "-w", untrained, "train", "--cluster", "slurm"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A test run that was put in the background would hand on an ignored Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         assert any("Waiting for a worker" in line for line in process.stderr) and queue.running()
-        process.terminate()
+        process.send_signal(ending)
         assert "Interrupted" in process.stderr.read()
+    assert process.returncode == 1
     wait_until(lambda: not queue.running())
     assert not list(untrained.rglob("*.pem"))
 
