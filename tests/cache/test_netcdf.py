@@ -296,7 +296,11 @@ REFUSED = {
     "Celsius called K": (lambda: field(base=10), {}, "impossible"),
     "geopotential called metres": (lambda: field("z500", "m", base=55000), {}, "impossible"),
     "a code for missing": (lambda: field("pr", "mm", base=-999), {}, "impossible.*--missing"),
-    "a flux called mm": (lambda: field("pr", "mm", months=12, base=0) * 1e-5, {"units": None}, "looks wrong"),
+    "a flux called mm": (
+        lambda: (field("pr", months=12, base=0) * 1e-5).assign_attrs(units="mm"),
+        {"units": None},
+        "looks wrong",
+    ),
     "bare metres of rain": (lambda: field("pr", "m", base=-3), {}, "m/day or --units m/month"),
     "ERA5's hourly rain": (
         lambda: field("tp", "m", base=-3, long_name="Total precipitation", GRIB_stepType="accum"),
