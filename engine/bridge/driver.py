@@ -9,7 +9,10 @@ import numpy as np
 from ...cache.months import Season
 from ..skill.scores import mean
 from . import anomalies
+from .folds import Periods
 from .model import FoldModel
+from .rain import FEWEST_NORMAL_YEARS
+from .scaling import Scaling
 from .systems import hindcasts_of
 from .trained import Trained
 
@@ -65,10 +68,24 @@ class Driver:
         """The years of the system's climatology."""
         return anomalies.base_years(self._hindcasts[system], self.season, model.fold)
 
+    def _scaling(self, model: FoldModel) -> Scaling:
+        """The reanalysis's, centred on those of the normal's years that the fold may see.
+
+        The fold's own mean may be of a far longer record. Under a trend, anomalies from that would be read
+        as anomalies from the normal, and every recent forecast would lean one way.
+        """
+        scaling, years = self.trained.scaling("reanalysis", model, self.season), self.reanalysis.years
+        first, last = self.trained.normal(self.season).years
+        rows = (years >= first) & (years <= last) & model.fold.trains(Periods.of(self.season, years))
+        if rows.sum() < FEWEST_NORMAL_YEARS:
+            return scaling
+        centre = self.reanalysis.fields[rows].mean(0, dtype=float).astype(np.float32)
+        return Scaling(np.broadcast_to(centre, scaling.centre.shape), scaling.spread)
+
     def inputs(self, model: FoldModel, years: np.ndarray) -> list[Inputs]:
         """From each system, for those of the years that it has."""
         trained, covered = self.trained, self.trained.layout.covered
-        scaling = trained.scaling("reanalysis", model, self.season)
+        scaling = self._scaling(model)
         if self.month is None:
             fields = scaling.apply(self.reanalysis.at(years), self.season.first - 1) * covered
             no_rain = np.full((len(years), len(trained.card.ids)), np.nan)

@@ -69,13 +69,16 @@ class Fitting:
         shape = Shape(**self.network, outputs=len(eofs.patterns))
         # A network that has been trained on observed rain can be judged only on the block kept from it.
         judged = inner
-        if drawn is None:
+        pretrained, pooling = drawn is not None, Nearby.pooling(layout, months.rain)
+        if not pretrained:
             judged = inner.only(np.isin(table.periods.year[inner.rows], fold.validation))
             samples = _observed_samples(fold, table, months, judged)
             samples += (_gain(local.variances),)
         else:
             validation = stream.draw(VALIDATION_SAMPLES, generator, validation=True)
             samples = (stream.count, stream.pools, validation, np.ones(shape.predictors, np.float32))
+        # On the paper's grid these are 300 MB that pretraining's pools need.
+        del drawn, months
         settings, checkpoint = record.workspace.settings.training, f"{fold.name}-checkpoint"
         weights, epochs = Pretraining(shape, eofs, settings, (self.seed, _number(fold)), *samples).run(
             int(given["epochs"]) if given else None,
@@ -90,7 +93,7 @@ class Fitting:
             "rain": table.rain_scaling,
             "eofs": eofs,
             "local": local,
-            "pooling": Nearby.pooling(layout, months.rain),
+            "pooling": pooling,
             "ridge": ridge,
             "cca": cca,
             "head": head,
@@ -100,7 +103,7 @@ class Fitting:
             blend = Blend(given["blend"])
         else:
             model = FoldModel(fold, layout, record.predictors, self.network, parts.__getitem__)
-            blend = _blend(model, table, inner, with_network=drawn is not None)
+            blend = _blend(model, table, inner, with_network=pretrained)
         for name, arrays in (parts | {"blend": blend.arrays()}).items():
             self.draft.put(f"{fold.name}-{name}", arrays)
         return {

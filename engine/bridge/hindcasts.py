@@ -32,6 +32,7 @@ class Hindcasts:
         driver, trained = self.driver, self.driver.trained
         results, data = trained.workspace.results, (code_version(), trained.workspace.fingerprint())
         made_from = (data, trained.model_id, model.fold.name, driver.season, driver.month, driver.systems)
+        made_from += (trained.workspace.settings.climatology,)
         keys = {name: sha256(repr((made_from, years.tolist(), name)).encode()).hexdigest() for name in names}
         for key in keys.values():
             if key not in self._runs and (saved := results.get(key)):

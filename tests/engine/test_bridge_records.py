@@ -148,6 +148,27 @@ def test_a_network_that_shrank_keeps_its_recent_years_and_each_gauge_its_own_nor
         bench.forecast(bench.case(year=2010, region="winter"))
 
 
+def test_a_trend_does_not_bias_forecasts_against_a_recent_normal(tmp_path):
+    domain = (30, 33, 106, 109)
+    settings = Settings.checked(
+        domain=domain,
+        predictors=("v850",),
+        network=NetworkSettings(width=16, depth=1),
+        training=TrainingSettings(epochs=1),
+    )
+    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
+    serials, lats, lons = np.arange(720) + Month(1961, 1).serial, settings.lats, settings.lons
+    signal = generator.uniform(-1, 1, (720, 1)) + np.linspace(-2, 2, 720)[:, None]
+    wind = signal[..., None] + 0.2 * generator.normal(size=(720, 4, 4))
+    workspace.add(files.write_months(tmp_path / "v.nc", {"v850": wind}, serials, lats, lons), "reanalysis")
+    places = pd.DataFrame({"station": list("abcd"), "lat": lats, "lon": lons})
+    rain = 5 + signal + generator.uniform(-0.5, 0.5, (720, 4))
+    workspace.add(files.write_stations(tmp_path / "r.csv", places, rain, serials), "observed")
+    years = trained(workspace).skill(region="central-china").years.sel(year=slice(1991, 2020))
+    # Centred on the whole record, the forecasts would be 17% too wet.
+    assert abs((years["region_pct"].sel(model="default") - years["observed_region_pct"]).mean()) < 2
+
+
 def test_too_short_a_record_is_refused(tmp_path):
     with pytest.raises(MeiyuError, match="needs 10 years"):
         trained(planted_world(tmp_path, years=(2013, 2020)))

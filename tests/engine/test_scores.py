@@ -26,7 +26,13 @@ def test_ps_by_hand():
 
 @pytest.mark.parametrize(
     ("fcst", "obs", "expected"),
-    [(20, 20, 100 * 4 / 5), (19.9, 20, 100 * 2 / 3), (50, 50, 100 * 6 / 7), (49, 100, 50), (50, 100, 600 / 7)],
+    [
+        (20, 20, 100 * 4 / 5),
+        (19.9, 20, 100 * 2 / 3),
+        (50, 50, 100 * 6 / 7),
+        (49, 100, 50),
+        (50, 100, 600 / 7),
+    ],
 )
 def test_ps_levels_begin_at_their_edges(fcst, obs, expected):
     assert scores.ps([fcst, -1], [obs, 1]) == pytest.approx(expected)
@@ -34,7 +40,9 @@ def test_ps_levels_begin_at_their_edges(fcst, obs, expected):
 
 def test_rps_by_hand():
     chances = np.array([[0.5, 0.3, 0.2]] * 4)
-    assert scores.rps(chances, np.array([0, 1, 2, NAN])) == pytest.approx([0.29, 0.29, 0.89, NAN], nan_ok=True)
+    assert scores.rps(chances, np.array([0, 1, 2, NAN])) == pytest.approx(
+        [0.29, 0.29, 0.89, NAN], nan_ok=True
+    )
 
 
 def test_roc_area_by_hand():
