@@ -58,7 +58,8 @@ def test_reference_value(real_data, tmp_path, row):
     workspace = around(tmp_path, place)
     workspace.add(real_data / file, role, **options)
     # Tighter than a month's slip shows: that gives 1173.403 for 1175.577.
-    assert peek(workspace, variable, role, place, when, start) == pytest.approx(expected, rel=1e-5)
+    wanted = None if expected is None else pytest.approx(expected, rel=1e-5)
+    assert peek(workspace, variable, role, place, when, start) == wanted
 
 
 def test_a_zip_named_nc_gives_both_its_files(real_data, tmp_path):
