@@ -47,7 +47,7 @@ def reanalysis_season(arrays: Sequence[xr.DataArray], season: Season) -> Yearly:
 
 
 def whole(yearly: Yearly, covered: np.ndarray) -> Yearly:
-    return yearly.only(~(np.isnan(yearly.fields) & covered).any(axis=(1, 2, 3)))
+    return yearly.only((np.isnan(yearly.fields) & covered).sum(axis=(1, 2, 3)) == 0)
 
 
 def hindcast_years(summary: Summary, covered: np.ndarray, observed: np.ndarray) -> np.ndarray:

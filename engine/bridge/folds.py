@@ -67,7 +67,7 @@ class Fold:
         january = (np.array(years, int) - 1970) * 12
         first = periods.first[:, None]
         touches = (first + periods.length > january - (self.season_length - 1)) & (first < january + 12)
-        return ~touches.any(axis=1)
+        return touches.sum(axis=1) == 0
 
     def variants(self, periods: Periods) -> np.ndarray:
         """The rows of each fit, on (variant, row): all, and then all but each inner block."""

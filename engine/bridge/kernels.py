@@ -24,9 +24,10 @@ def solve(
     inverse = invert(kernel, noise)
     full = inverse @ rain
     coefficients = np.zeros((len(variants), *rain.shape), np.float32)
-    for found, kept in zip(coefficients, variants, strict=True):
+    for index, kept in enumerate(variants):
         out = ~kept
-        found[kept] = (full - inverse[:, out] @ np.linalg.solve(inverse[np.ix_(out, out)], full[out]))[kept]
+        correction = inverse[:, out] @ np.linalg.solve(inverse[np.ix_(out, out)], full[out])
+        coefficients[index, kept] = (full - correction)[kept]
     return coefficients
 
 

@@ -197,8 +197,8 @@ def _groups(coarse: Coarse, lats: np.ndarray, lons: np.ndarray) -> tuple[np.ndar
         if len(tiles) <= MOST_GROUPS:
             break
         side *= 1.2
-    centres = [np.bincount(group, axis) / np.bincount(group) for axis in (lats, lons % 360)]
-    squared = (degrees_apart(*centres, coarse.lats, coarse.lons) / max(WINDOW_DEGREES, side / 2)) ** 2
+    lats, lons = (np.bincount(group, axis) / np.bincount(group) for axis in (lats, lons % 360))
+    squared = (degrees_apart(lats, lons, coarse.lats, coarse.lons) / max(WINDOW_DEGREES, side / 2)) ** 2
     windows = np.exp((squared.min(1, keepdims=True) - squared) / 2)
     windows = np.where(windows > 0.02, windows, 0)
     return group, (windows / windows.sum(1, keepdims=True)).astype(np.float32)

@@ -50,8 +50,8 @@ class Nearby(Fitted):
 def _nearest(places: np.ndarray, to: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     from scipy.spatial import KDTree
 
-    distance, index = KDTree(places).query(to, list(range(1, min(count, len(places)) + 1)))
-    return np.asarray(distance), np.asarray(index)
+    distance, index = KDTree(places).query(to, min(count, len(places)))
+    return np.reshape(distance, (len(to), -1)), np.reshape(index, (len(to), -1))
 
 
 def _normalised(shares: np.ndarray) -> np.ndarray:

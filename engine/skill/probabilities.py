@@ -127,9 +127,8 @@ def score_of(amounts: np.ndarray, climate: np.ndarray) -> np.ndarray:
 
 def amount_of(scores: np.ndarray, climate: np.ndarray) -> np.ndarray:
     """The inverse of `score_of`."""
-    return np.array(
-        [np.interp(score, *curve[::-1]) for score, curve in zip(scores, _curves(climate), strict=True)]
-    )
+    columns = zip(scores, _curves(climate), strict=True)
+    return np.array([np.interp(score, known, amounts) for score, (amounts, known) in columns])
 
 
 def _curves(climate: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
