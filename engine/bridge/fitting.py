@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before its threads can be limited)
+from threadpoolctl import threadpool_limits
 
 from ...cache.models import Draft
 from ...cache.progress import Progress, Step
@@ -43,7 +45,12 @@ class Fitting:
 
         `progress` gets the share of the fold that is done.
         """
+        # NumPy, SciPy and torch each have a pool whose idle threads spin. Taking turns on these small
+        # matrices, they ran three times slower than one thread, so torch alone keeps its pool.
+        with threadpool_limits(1, "blas"):
+            return self._fit(fold, given, progress)
 
+    def _fit(self, fold: Fold, given: Arrays, progress: Progress) -> Arrays:
         def stage(begin: float, end: float) -> Callable[[float], None]:
             return lambda share: progress(Step(fold.name, begin + (end - begin) * share, 1))
 
