@@ -141,9 +141,8 @@ def fit_cca(coarse: Coarse, eofs: Eofs, table: Table, inner: Inner, settings: np
         local = np.searchsorted(rows, inner.rows[scored])
         sizes = np.array(CCA_SIZES) if settings is None else settings[[index]].astype(int)
         candidates = list(fits(rows, gram, sizes))
-        errors = [
-            ((kernels.apply(gram[local], one, inner.variant[scored]) - rain[rows[local]]) ** 2).sum()
-            for one in candidates
-        ]
-        coefficients[:, rows], chosen[index] = candidates[np.argmin(errors)], sizes[np.argmin(errors)]
+        # By correlation, as CPT chooses. CCA does not shrink, so the least error would be the fewest modes.
+        forecasts = [kernels.apply(gram[local], one, inner.variant[scored]) for one in candidates]
+        best = np.argmax([(f * rain[rows[local]]).sum() / (np.linalg.norm(f) + 1e-12) for f in forecasts])
+        coefficients[:, rows], chosen[index] = candidates[best], sizes[best]
     return Dual(stored, season, np.eye(12, dtype=np.float32), coefficients, chosen)
