@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter
@@ -77,6 +78,11 @@ class MeiyuApp(App[None]):
         if isinstance(self._driver, LinkDriver):
             self._driver.rows.forget()
         self.screen.refresh()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.session.jobs.key_pressed()
+        await super().on_event(event)
 
     def on_resize(self) -> None:
         self.action_repaint()

@@ -20,6 +20,8 @@ Work = Callable[["Workbench", Progress], T]
 
 # Each step shown is a line sent down the link.
 STEP_SECONDS = 0.2
+# Work that was already running stands back this long after a key, which leaves the repaint a core.
+KEY_SECONDS = 0.08
 
 
 def open_workbench(root: Path) -> "Workbench":
@@ -45,8 +47,9 @@ class Turns:
             self._queue.popleft()
             self._moved.notify_all()
 
-    def give_way(self) -> None:
+    def give_way(self, seconds: float) -> None:
         self.__exit__()
+        time.sleep(seconds)
         self.__enter__()
 
 
@@ -64,6 +67,10 @@ class Jobs:
         self._threads: set[threading.Thread] = set()
         self._lanes = defaultdict[str, threading.Lock](threading.Lock)
         self._turns = Turns()
+        self._key_at = 0.0
+
+    def key_pressed(self) -> None:
+        self._key_at = time.monotonic()
 
     async def run(self, work: Work[T], watch: Progress = quiet, lane: str = "") -> T:
         """Cancelling this returns at once; the work stops at its next step.
@@ -75,7 +82,7 @@ class Jobs:
         outcome: asyncio.Future[T] = loop.create_future()
         stop = threading.Event()
         shown = Step("", 0, 0)
-        shown_at = 0.0
+        shown_at, began = 0.0, time.monotonic()
 
         def send(receiver: Callable[[Any], None], value: object) -> None:
             with contextlib.suppress(RuntimeError):  # The app has quit.
@@ -84,7 +91,8 @@ class Jobs:
         def progress(step: Step) -> None:
             nonlocal shown, shown_at
             if threading.current_thread() is thread and not stop.is_set():
-                self._turns.give_way()
+                pause = self._key_at + KEY_SECONDS - time.monotonic() if self._key_at > began else 0
+                self._turns.give_way(max(pause, 0))
             if stop.is_set():
                 raise Cancelled("Stopped.")
             news = step.partial is not None and step.partial is not shown.partial
