@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .atomic import LOCKS, explaining_writes, workspace_lock, write_text
 from .errors import MeiyuError
 from .issued import IssuedStore
-from .locate import SETTINGS_FILE, locate
+from .locate import SETTINGS_FILE
 from .models import ModelStore
 from .months import Month, Season
 from .progress import Progress, quiet
@@ -76,10 +76,6 @@ class Workspace:
                 (root / LOCKS / f"{name}.lock").touch()
         write_text(root / SETTINGS_FILE, settings_file.render(settings))
         return cls(root)
-
-    @classmethod
-    def find(cls, start: str | Path) -> Workspace:
-        return cls(locate(Path(start)) or start)
 
     def refresh(self) -> None:
         stamp = self._stamp_now()

@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from meiyu.cache.errors import MeiyuError, UsageError
+from meiyu.cache.locate import locate
 from meiyu.cache.settings import RegionSpec, Settings
 from meiyu.cache.settings.file import load, render
 from meiyu.cache.variables import VARIABLES
@@ -97,7 +98,7 @@ def test_init_never_overwrites(tmp_path):
     Workspace.create(tmp_path, Settings(season="DJF"))
     with pytest.raises(MeiyuError, match="already a workspace"):
         Workspace.create(tmp_path, Settings())
-    assert Workspace.find(tmp_path / "deep" / "inside").settings.season == "DJF"
+    assert Workspace(locate(tmp_path / "deep" / "inside")).settings.season == "DJF"
 
 
 def keys(model, prefix=""):

@@ -31,7 +31,7 @@ def bench(built_once, tmp_path):
 
 
 def add_again(bench, role, name, change, years_later=0, source=None):
-    workspace = Workspace.find(bench.workspace.root)
+    workspace = Workspace(bench.workspace.root)
     (own,) = workspace.sources(role)
     field = workspace.read(role, name, own)
     field = field[-12:] if years_later else field

@@ -34,6 +34,7 @@ def skill_heading(skill: Skill) -> Text:
     years = skill.years["year"].values.tolist()
     span = f"{words.count(len(years), 'year')}, {words.spans(years)}"
     line = f"{words.systems_line(skill.systems, skill.left_out)} · {span}"
+    line += f" · Region r is for {skill.outline.name}" if skill.outline else ""
     return heading(title(skill), line, cautions(skill))
 
 
