@@ -37,7 +37,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def built_once(tmp_path_factory):
-    """`built_once(name, build)`: the folder that `build(folder)` fills, once for all xdist workers."""
+    """`built_once(name, build)`: this xdist worker's copy of what `build(folder)` made, once for all."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
@@ -48,7 +48,9 @@ def built_once(tmp_path_factory):
                 shutil.rmtree(folder, ignore_errors=True)
                 build(folder)
                 finished.touch()
-        return folder
+        # Even reading a workspace saves results in it, under the feet of a worker that is copying it.
+        own = base / "own" / name
+        return own if own.exists() else shutil.copytree(folder, own)
 
     return once
 
