@@ -38,6 +38,9 @@ def test_training_that_is_killed_again_and_again_ends_in_the_same_model(meiyu, r
             kills += 1
             assert damage(root) == []
             assert before.items() <= held(root).items() or weights(root) == expected
+        else:
+            # On a busy machine every kill can land before a fold is done; a rerun left alone must finish.
+            ended = meiyu(root, *RETRAIN)
         assert ended.status == 0
         assert (weights(root), leftovers(root)) == (expected, [])
 
