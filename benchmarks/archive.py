@@ -25,8 +25,8 @@ from meiyu.cache.progress import Step
 from meiyu.cache.settings.bridge import NetworkSettings, TrainingSettings
 from meiyu.cache.threads import threads
 from meiyu.cache.workspace import Workspace
-from meiyu.engine.bridge.archive import Samples, Stream
-from meiyu.engine.bridge.folds import BLOCKS
+from meiyu.engine.bridge.inputs.folds import BLOCKS
+from meiyu.engine.bridge.training.archive import Samples, Stream
 from meiyu.engine.demo.sizes import SIZES
 
 from . import workspaces
@@ -82,8 +82,8 @@ class Watched(Stream):
 
 
 def trained(root: Path, network: NetworkSettings, seconds: float) -> dict:
-    from meiyu.engine.bridge import fitting
-    from meiyu.engine.bridge.train import train
+    from meiyu.engine.bridge.training import fitting
+    from meiyu.engine.bridge.training.train import train
 
     shutil.rmtree(root / "models", ignore_errors=True)
     workspace, surveying, handed = Workspace(root), [], Watched.handed

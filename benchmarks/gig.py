@@ -5,8 +5,8 @@ from support.peers import saliency_gig
 from support.plain import PAPER, PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.engine.evidence.gradients import guided_path
-from meiyu.engine.evidence.phi import Phi
+from meiyu.engine.evidence.attribution.gradients import guided_path
+from meiyu.engine.evidence.attribution.phi import Phi
 
 from .pairs import least_cosine, require, row, timed
 

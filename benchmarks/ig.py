@@ -4,8 +4,8 @@ from support.peers import captum_ig
 from support.plain import PAPER, PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.engine.evidence.gradients import integrated_gradients
-from meiyu.engine.evidence.phi import Phi
+from meiyu.engine.evidence.attribution.gradients import integrated_gradients
+from meiyu.engine.evidence.attribution.phi import Phi
 
 from .pairs import least_cosine, require, row, timed
 

@@ -5,8 +5,8 @@ from support.peers import QuickLrp
 from support.plain import PAPER
 from support.subjects import anomalies, random_target
 
-from meiyu.engine.evidence.lrp import lrp
-from meiyu.engine.evidence.phi import Phi
+from meiyu.engine.evidence.attribution.lrp import lrp
+from meiyu.engine.evidence.attribution.phi import Phi
 
 from .pairs import least_cosine, require, row, timed
 

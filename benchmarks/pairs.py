@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from meiyu.engine import hardware
+from meiyu.engine.network import hardware
 
 
 class Timed(NamedTuple):

@@ -8,10 +8,10 @@ import torch
 from support.plain import PAPER, PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.engine.evidence.lrp import lrp
-from meiyu.engine.evidence.masks import Trials, scattered
-from meiyu.engine.evidence.phi import Phi
-from meiyu.engine.evidence.relevance import Grid
+from meiyu.engine.evidence.attribution.lrp import lrp
+from meiyu.engine.evidence.attribution.masks import Trials, scattered
+from meiyu.engine.evidence.attribution.phi import Phi
+from meiyu.engine.evidence.attribution.relevance import Grid
 
 from .pairs import require, row, timed
 

@@ -13,8 +13,8 @@ import torch
 from support.plain import PAPER, Plain
 from support.subjects import anomalies
 
-from meiyu.engine.bridge.network import Network
-from meiyu.engine.bridge.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, schedule
+from meiyu.engine.bridge.training.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, schedule
+from meiyu.engine.network.transformer import Network
 
 from .pairs import require, row, timed
 

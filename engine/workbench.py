@@ -84,7 +84,7 @@ class Workbench(Memory):
         return [each for each in cases.siblings(self.workspace, case) if each == case or self._can_run(each)]
 
     def train(self, seed: int = 0, progress: Progress = quiet) -> Training:
-        from .bridge.train import train
+        from .bridge.training.train import train
 
         return train(self.workspace, seed, progress)
 
@@ -180,7 +180,7 @@ class Workbench(Memory):
     @remembered
     def explain(self, case: Case, method: str = "lrp", progress: Progress = quiet) -> Explanation:
         """`method` is lrp, ig or gig, several with commas, or all."""
-        from .evidence.explain import explain
+        from .evidence.attribution.explain import explain
 
         methods: Any = cases.split_names("lrp,ig,gig" if method == "all" else method) or [method]
         return explain(self._bridge(progress), case, methods, progress)
@@ -196,7 +196,7 @@ class Workbench(Memory):
         progress: Progress = quiet,
     ) -> Perturbation:
         """The case, and then its analogue years. Each step's `partial` is the result so far."""
-        from .evidence.perturb import perturb
+        from .evidence.attribution.perturb import perturb
 
         ranked = (
             analogues and self.forecast(case, progress=progress).regions[case.region].anomaly_pct is not None

@@ -76,7 +76,7 @@ def china(real_data, built_once):
     """Real reanalysis and 160 real stations, trained. For slow tests."""
     from meiyu.cache.settings import Settings
     from meiyu.cache.workspace import Workspace
-    from meiyu.engine.bridge.train import train
+    from meiyu.engine.bridge.training.train import train
 
     def build(folder):
         settings = Settings.checked(

@@ -18,17 +18,17 @@ from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds
 from ..skill.scores import mean, ratio
-from . import anomalies
 from .card import DATA_NAMES
 from .driver import Driver
-from .folds import Periods
 from .forecast import Threshold, make_forecast
 from .hindcasts import Hindcasts
+from .inputs import anomalies
+from .inputs.folds import Periods
 from .systems import choose
 from .trained import Trained
 
 if TYPE_CHECKING:
-    from .target import Target
+    from ..network.target import Target
 
 
 class Bridge(Trained):

@@ -8,11 +8,11 @@ import numpy as np
 
 from ...cache.months import Season
 from ..skill.scores import mean
-from . import anomalies
-from .folds import Periods
-from .model import FoldModel
-from .rain import FEWEST_NORMAL_YEARS
-from .scaling import Scaling
+from .inputs import anomalies
+from .inputs.folds import Periods
+from .inputs.rain import FEWEST_NORMAL_YEARS
+from .inputs.scaling import Scaling
+from .models.model import FoldModel
 from .systems import hindcasts_of
 from .trained import Trained
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...cache.progress import Step
 from ..snapshot import code_version
 from .driver import Driver
-from .model import FoldModel
+from .models.model import FoldModel
 
 
 class Hindcast(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
 from ..results.case import LeftOut
-from . import anomalies
+from .inputs import anomalies
 from .trained import Trained
 
 _VERSIONED = re.compile(r"(ecmwf|meteo[_-]france|ukmo|cmcc|dwd|eccc|jma|bom|ncep)-([0-9]+)")

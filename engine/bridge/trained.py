@@ -9,16 +9,16 @@ from ...cache.errors import MeiyuError
 from ...cache.months import Season
 from ...cache.progress import Progress, quiet
 from ...cache.workspace import Workspace
-from . import anomalies
-from .anomalies import Yearly
 from .card import Card
-from .ensembles import Summary, summarise
 from .fitted import Arrays
-from .folds import Periods, make_folds
-from .layout import Layout
-from .model import FoldModel
-from .rain import Normal, normal_of, read_rain, seasonal_rain, well_reported
-from .scaling import Scaling
+from .inputs import anomalies
+from .inputs.anomalies import Yearly
+from .inputs.ensembles import Summary, summarise
+from .inputs.folds import Periods, make_folds
+from .inputs.layout import Layout
+from .inputs.rain import Normal, normal_of, read_rain, seasonal_rain, well_reported
+from .inputs.scaling import Scaling
+from .models.model import FoldModel
 
 # On a grid of 20,000 cells one fold takes 220 MB, and hindcasts go through all six.
 LOADED_BYTES = 250_000_000

@@ -60,7 +60,7 @@ def build_demo(
             _add_data(workspace, marks, size, seed, progress)
     workspace = Workspace.open(root)
     if train and workspace.models.current() is None:
-        from ..bridge.train import train as train_model
+        from ..bridge.training.train import train as train_model
 
         train_model(workspace, seed, progress)
     return root

@@ -7,10 +7,11 @@ from support.worlds import biased_world
 
 from meiyu.cache.progress import quiet
 from meiyu.cache.workspace import Workspace
-from meiyu.engine.bridge import archive, trained
+from meiyu.engine.bridge import trained
 from meiyu.engine.bridge.bridge import Bridge
-from meiyu.engine.bridge.folds import make_blocks, make_folds
-from meiyu.engine.bridge.record import Record, all_seasons
+from meiyu.engine.bridge.inputs.folds import make_blocks, make_folds
+from meiyu.engine.bridge.training import archive
+from meiyu.engine.bridge.training.record import Record, all_seasons
 from meiyu.engine.results.case import Case
 
 

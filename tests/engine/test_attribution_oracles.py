@@ -8,9 +8,9 @@ from support.attribution import SMALL
 from support.plain import PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.engine.evidence.gradients import guided_path, integrated_gradients
-from meiyu.engine.evidence.lrp import lrp
-from meiyu.engine.evidence.phi import Phi
+from meiyu.engine.evidence.attribution.gradients import guided_path, integrated_gradients
+from meiyu.engine.evidence.attribution.lrp import lrp
+from meiyu.engine.evidence.attribution.phi import Phi
 
 pytestmark = pytest.mark.slow
 

@@ -10,9 +10,9 @@ from support.worlds import biased_world
 from meiyu.cache.errors import Cancelled, MeiyuError
 from meiyu.cache.months import Month
 from meiyu.cache.workspace import Workspace
-from meiyu.engine.bridge import pretrain
 from meiyu.engine.bridge.bridge import Bridge
-from meiyu.engine.bridge.train import train
+from meiyu.engine.bridge.training import pretrain
+from meiyu.engine.bridge.training.train import train
 from meiyu.engine.demo import files
 from meiyu.engine.results.case import Case
 from meiyu.engine.skill.assess import assess

@@ -11,7 +11,7 @@ from meiyu.cache.settings import RegionSpec, Settings
 from meiyu.cache.settings.bridge import NetworkSettings, TrainingSettings
 from meiyu.cache.workspace import Workspace
 from meiyu.engine import Workbench
-from meiyu.engine.bridge import archive
+from meiyu.engine.bridge.training import archive
 from meiyu.engine.demo import files
 from meiyu.engine.skill.scores import bootstrap
 

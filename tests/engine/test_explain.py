@@ -9,11 +9,11 @@ from support.plain import PlainPhi
 from support.subjects import anomalies, random_target
 
 from meiyu.cache.errors import Cancelled, UsageError
-from meiyu.engine.evidence import gradients
-from meiyu.engine.evidence.explain import explain
-from meiyu.engine.evidence.lrp import gamma_rule, lrp
-from meiyu.engine.evidence.phi import Phi
-from meiyu.engine.evidence.relevance import Grid, spearman
+from meiyu.engine.evidence.attribution import gradients
+from meiyu.engine.evidence.attribution.explain import explain
+from meiyu.engine.evidence.attribution.lrp import gamma_rule, lrp
+from meiyu.engine.evidence.attribution.phi import Phi
+from meiyu.engine.evidence.attribution.relevance import Grid, spearman
 
 ALL = ("lrp", "ig", "gig")
 
@@ -144,8 +144,8 @@ def test_an_agreement_near_its_threshold_is_redone_in_float32(monkeypatch):
 
     exact = cosine()
     monkeypatch.setattr(Phi, "fast", lambda phi: Phi(phi.target, torch.bfloat16))
-    monkeypatch.setattr("meiyu.engine.evidence.explain.AGREEING_COSINE", -2)
+    monkeypatch.setattr("meiyu.engine.evidence.attribution.explain.AGREEING_COSINE", -2)
     rough = cosine()
     assert 0 < abs(rough - exact) < 0.01
-    monkeypatch.setattr("meiyu.engine.evidence.explain.AGREEING_COSINE", (rough + exact) / 2)
+    monkeypatch.setattr("meiyu.engine.evidence.attribution.explain.AGREEING_COSINE", (rough + exact) / 2)
     assert cosine() == exact

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from meiyu.cache.months import Season
-from meiyu.engine.bridge.folds import Periods, make_blocks, make_folds
+from meiyu.engine.bridge.inputs.folds import Periods, make_blocks, make_folds
 
 YEARS = range(1990, 2030)
 

@@ -7,8 +7,8 @@ from support.plain import Plain, PlainPhi
 from support.subjects import anomalies, random_target
 
 from meiyu.cache.threads import threads
-from meiyu.engine.bridge.network import Network, to_fields, to_patches
-from meiyu.engine.evidence.phi import Phi, randomised
+from meiyu.engine.evidence.attribution.phi import Phi, randomised
+from meiyu.engine.network.transformer import Network, to_fields, to_patches
 
 # Wide enough for the products to go through oneDNN.
 WIDE = replace(SMALL, width=128, heads=4)

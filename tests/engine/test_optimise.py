@@ -6,8 +6,8 @@ import torch
 from support.attribution import SMALL
 from support.subjects import anomalies
 
-from meiyu.engine.bridge.network import Network
-from meiyu.engine.bridge.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, schedule
+from meiyu.engine.bridge.training.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, schedule
+from meiyu.engine.network.transformer import Network
 
 
 def samples(count, seed):

@@ -8,10 +8,10 @@ from support.plain import PlainPhi
 from support.subjects import anomalies, random_target
 
 from meiyu.cache.errors import Cancelled, UsageError
-from meiyu.engine.evidence.masks import Trials, moved, scattered
-from meiyu.engine.evidence.perturb import perturb
-from meiyu.engine.evidence.phi import Phi
-from meiyu.engine.evidence.relevance import Grid
+from meiyu.engine.evidence.attribution.masks import Trials, moved, scattered
+from meiyu.engine.evidence.attribution.perturb import perturb
+from meiyu.engine.evidence.attribution.phi import Phi
+from meiyu.engine.evidence.attribution.relevance import Grid
 
 CELLS = (3, 14, 19)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from meiyu.engine.bridge import kernels
-from meiyu.engine.bridge.baselines import cca_coefficients
-from meiyu.engine.bridge.scaling import principal
+from meiyu.engine.bridge.inputs.scaling import principal
+from meiyu.engine.bridge.models import kernels
+from meiyu.engine.bridge.models.baselines import cca_coefficients
 from meiyu.engine.skill import scores
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from meiyu.cache.settings import Settings
-from meiyu.engine.bridge.network import Shape
+from meiyu.engine.network.transformer import Shape
 from meiyu.engine.results.case import Case, Origin
 
 # Neither side is a whole number of patches.

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from meiyu.engine.bridge.target import Target
+from meiyu.engine.network.target import Target
 
 from .plain import PlainPhi
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from meiyu.engine.bridge.network import Network, Shape
-from meiyu.engine.bridge.target import Target
+from meiyu.engine.network.target import Target
+from meiyu.engine.network.transformer import Network, Shape
 
 PAPER = Shape(predictors=13, rows=64, columns=96, outputs=512)
 

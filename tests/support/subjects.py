@@ -5,8 +5,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from meiyu.engine.bridge.network import Network, Shape
-from meiyu.engine.bridge.target import Target
+from meiyu.engine.network.target import Target
+from meiyu.engine.network.transformer import Network, Shape
 
 
 def anomalies(count: int, shape: Shape, seed: int = 0) -> Tensor:

@@ -1,0 +1,1 @@
+"""What the models take in and are fitted to: seasons on one grid, standardised by one fold."""

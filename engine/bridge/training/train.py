@@ -1,0 +1,126 @@
+"""Training: the six cross-validation folds, and then the final model."""
+
+import time
+from datetime import UTC, datetime
+from functools import partial
+from hashlib import sha256
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ....cache.errors import UsageError
+from ....cache.progress import Progress, Step, quiet
+from ....cache.threads import threads
+from ....cache.workers import overall, spread
+from ....cache.workspace import Workspace
+from ...results.training import Training
+from ...snapshot import code_version
+from ..card import Card, model_settings, reanalysis_fingerprint
+from ..fitted import Arrays
+from ..inputs.folds import Fold, make_blocks, make_folds
+from .archive import Archive
+from .fitting import Fitting
+from .record import Record
+
+# The network's width by the number of runs to pretrain on: a wide one only overfits a small archive.
+WIDTHS = {0: 64, 500: 128, 2000: 256}
+
+
+def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Training:
+    """Finished folds are kept, so the same call after a kill goes on from there."""
+    if seed < 0:
+        raise UsageError(f"The seed must be 0 or more, not {seed}.")
+    began, settings = time.monotonic(), workspace.settings
+    with threadpool_limits(threads()):
+        record = Record(workspace, progress)
+        years, blocks = record.years(record.length), make_blocks(record.scored_years())
+        data = [workspace.fingerprint(role) for role in ("forecast", "simulation", "reanalysis", "observed")]
+        chosen = (model_settings(settings), record.length, record.sources, record.observed, record.layout.key)
+        model_id = sha256(repr((data, chosen, seed, code_version())).encode()).hexdigest()[:12]
+        with workspace.models.draft(model_id, progress) as draft:
+            archive = Archive(workspace, record.layout, record.predictors, list(years), draft)
+            network = _network(record, len(archive.runs))
+            fitting = Fitting(record, archive, network, seed, draft)
+            samples = int(_fit_all(fitting, make_folds(blocks, record.length), progress)["samples"])
+            training = Training(
+                model_id=model_id,
+                synthetic=settings.synthetic,
+                seed=seed,
+                trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                seconds=time.monotonic() - began,
+                predictors=record.predictors,
+                season_length=record.length,
+                points=record.rain.sizes["point"],
+                scored_years=[year for block in blocks for year in block],
+                blocks=blocks,
+                transfer=", ".join(sorted(set(record.sources.values()))) or "hindcasts",
+                observed=record.observed,
+                pretrained_on=sorted({run.source for run in archive.runs}) if samples else [],
+                pretraining_samples=samples,
+                notes=record.notes + archive.notes,
+            )
+            card = Card(
+                training=training,
+                sources=record.sources,
+                ids=record.rain["point"].values.tolist(),
+                labels=record.rain["label"].values.tolist(),
+                cell=record.rain.attrs["cell"],
+                years={str(season): found.tolist() for season, found in years.items()},
+                network=network,
+                settings=model_settings(settings),
+                rain_fingerprint=workspace.fingerprint("observed", record.observed),
+                reanalysis_fingerprint=reanalysis_fingerprint(workspace, record.sources),
+            )
+            draft.put("layout", record.layout.arrays())
+            draft.publish(card.model_dump(mode="json"))
+    return training
+
+
+def _network(record: Record, runs: int) -> dict[str, int]:
+    settings = record.workspace.settings.network
+    width = settings.width or WIDTHS[max(size for size in WIDTHS if size <= runs)]
+    predictors, rows, columns = record.layout.covered.shape
+    heads = max(count for count in (2, 4, 8) if count == 2 or width >= 32 * count)
+    sizes = {"patch": settings.patch, "width": width, "depth": settings.depth, "heads": heads}
+    return {"predictors": predictors, "rows": rows, "columns": columns, **sizes}
+
+
+def _fit_all(fitting: Fitting, folds: list[Fold], progress: Progress) -> Arrays:
+    """Returns the final model's choices, which are the folds' medians."""
+    *crossed, final = folds
+    fitting.archive.survey([fold for fold in folds if not fitting.draft.has(_choices(fold))], progress)
+    watch = overall(progress, len(crossed), 0, len(crossed), len(folds))
+    choices = list(spread(partial(_fit, fitting, {}), crossed, watch))
+    watch = overall(progress, 1, len(crossed), len(folds), len(folds))
+    (chosen,) = spread(partial(_fit, fitting, _medians(choices)), [final], watch)
+    return chosen
+
+
+def _choices(fold: Fold) -> str:
+    """The part that is put last, and so marks the fold as finished."""
+    return f"{fold.name}-choices"
+
+
+def _fit(fitting: Fitting, given: Arrays, fold: Fold, progress: Progress) -> Arrays:
+    draft, label = fitting.draft, "Training the final model"
+    if fold.index is not None:
+        label = f"Training fold {fold.index + 1} of {len(fold.blocks)}"
+
+    def report(step: Step) -> None:
+        # A fold takes its tables from the record before its first step.
+        fitting.record.shed()
+        progress(step._replace(label=label))
+
+    if not draft.has(_choices(fold)):
+        draft.put(_choices(fold), fitting.fit(fold, given, report))
+    draft.drop(f"{fold.name}-checkpoint")
+    fitting.archive.drop_survey(fold)
+    progress(Step(label, 1, 1))
+    return draft.get(_choices(fold))[0]
+
+
+def _medians(choices: list[Arrays]) -> Arrays:
+    stacked = {name: np.stack([one[name] for one in choices]) for name in choices[0]}
+    medians = {name: np.quantile(values, 0.5, axis=0, method="higher") for name, values in stacked.items()}
+    # Weights and variances stand in for one another, so only their means keep their sum.
+    return medians | {name: stacked[name].mean(0) for name in ("blend", "variances")}

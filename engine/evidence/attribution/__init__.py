@@ -1,0 +1,1 @@
+"""What in the inputs made a forecast, and whether that holds when they are masked."""
