@@ -9,7 +9,7 @@ from pathlib import Path
 
 from meiyu.engine.demo import build_demo
 from meiyu.tui.app import MeiyuApp
-from meiyu.tui.views import look
+from meiyu.tui.drawing import look
 
 SIZE = (150, 40)
 

@@ -17,6 +17,7 @@ from textual.binding import Binding
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from .drawing import look
 from .panes.base import Pane
 from .screens import forms
 from .screens.dialog import Notice
@@ -26,7 +27,6 @@ from .shell.errands import Errands
 from .shell.jobs import Jobs
 from .shell.link import LinkDriver
 from .shell.session import Session, describe
-from .views import look
 from .widgets.key_bar import keys_of
 
 # A thread that computes hands the interpreter back this often, so that keys answer meanwhile.

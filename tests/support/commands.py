@@ -6,7 +6,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from meiyu.tui.cli.commands import run
-from meiyu.tui.views import look
+from meiyu.tui.drawing import look
 
 
 class Ran(NamedTuple):

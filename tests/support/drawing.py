@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
-from meiyu.tui.views import look
-from meiyu.tui.views.look import Look
+from meiyu.tui.drawing import look
+from meiyu.tui.drawing.look import Look
 
 LOOKS = {
     "dark": Look(),

@@ -7,10 +7,10 @@ from rich.cells import cell_len
 from support.drawing import LOOKS, looking, printed
 
 from meiyu.engine.results.case import Outline
-from meiyu.tui.views import scales
+from meiyu.tui.drawing import scales
+from meiyu.tui.drawing.layers import Arrows, Contours, Field, Points, unbroken
+from meiyu.tui.drawing.maps import Gallery, Map
 from meiyu.tui.views.explanation import anomaly_overlay
-from meiyu.tui.views.layers import Arrows, Contours, Field, Points, unbroken
-from meiyu.tui.views.maps import Gallery, Map
 
 LATS, LONS = np.arange(-3.5, 60), np.arange(64.5, 160)
 RAIN = scales.rain(np.array([50.0]))

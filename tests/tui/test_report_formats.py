@@ -14,6 +14,10 @@ from markdown_it import MarkdownIt
 from support import made_up
 
 from meiyu.cache.settings import Settings
+from meiyu.tui.drawing import scales
+from meiyu.tui.drawing.layers import Field, Points
+from meiyu.tui.drawing.maps import Map
+from meiyu.tui.drawing.sheet import facts
 from meiyu.tui.report import write_page
 from meiyu.tui.report.figures.canvas import charts
 from meiyu.tui.report.figures.layers import colouring
@@ -22,10 +26,6 @@ from meiyu.tui.report.netcdf import write_netcdf
 from meiyu.tui.report.page import Callout, Folded, Note, Page, Picture, Section
 from meiyu.tui.report.provenance import Provenance
 from meiyu.tui.report.spreadsheet import write_rows
-from meiyu.tui.views import scales
-from meiyu.tui.views.layers import Field, Points
-from meiyu.tui.views.maps import Map
-from meiyu.tui.views.sheet import facts
 
 NAMES = [
     "<script>alert(1)</script>",

@@ -7,10 +7,11 @@ import pytest
 from rich.cells import cell_len
 from support.drawing import printed
 
+from meiyu.tui.drawing import degrees
+from meiyu.tui.drawing.charts import Bars, Histogram, Lines, Rule, Series
+from meiyu.tui.drawing.sheet import Column, Row, Sheet, anomaly, number, word
 from meiyu.tui.views import words
 from meiyu.tui.views.banner import stack
-from meiyu.tui.views.charts import Bars, Histogram, Lines, Rule, Series
-from meiyu.tui.views.sheet import Column, Row, Sheet, anomaly, number, word
 
 
 def sheet(*names):
@@ -50,7 +51,7 @@ def test_missing_numbers_show_and_sort_as_missing():
 
 def test_years_and_places_read_plainly():
     assert words.spans([1995, 1993, 1994, 1999]) == "1993–1995, 1999"
-    assert words.area((-5, 0, 170, 190.5)) == "5S–0, 170E–169.5W"
+    assert degrees.area((-5, 0, 170, 190.5)) == "5S–0, 170E–169.5W"
 
 
 def test_bars_are_as_long_as_their_values_and_each_has_its_own_row():

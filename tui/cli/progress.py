@@ -10,7 +10,8 @@ from rich.live import Live
 from rich.text import Text
 
 from ...cache.progress import Progress, Step
-from ..views import look, words
+from ..drawing import look
+from ..views import words
 
 # Work that ends sooner than this leaves nothing in a log.
 _PATIENCE_S = 0.7

@@ -82,7 +82,7 @@ def working(folder: Path, cluster: str | None) -> Iterator[Progress]:
 
 def say(message: str) -> None:
     """A message for the user, kept out of the result."""
-    from ..views import look
+    from ..drawing import look
 
     print(look.plain(message), file=sys.stderr, flush=True)
 

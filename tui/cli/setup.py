@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ...cache.errors import MeiyuError, UsageError
+from ..drawing import degrees
 from . import options, session
 
 
@@ -41,7 +42,6 @@ def init(
     """
     from ...cache.settings import Settings
     from ...cache.workspace import Workspace
-    from ..views import words
     from ..views.banner import heading
 
     boxes = dict(map(_named_box, regions or ()))
@@ -57,7 +57,7 @@ def init(
     }
     settings = Settings.checked(**{name: value for name, value in given.items() if value is not None})
     root = Workspace.create(folder, settings).root
-    grid = f"{words.area(settings.domain)}, {len(settings.lats)} x {len(settings.lons)} grid points"
+    grid = f"{degrees.area(settings.domain)}, {len(settings.lats)} x {len(settings.lons)} grid points"
     prefix = session.program(folder)
     lines = f"{grid}; the settings are in meiyu.toml.\nNext: {prefix} add FILE --as ROLE, or {prefix} fetch"
     session.show(as_json, {"root": root, "settings": settings}, lambda: heading(f"Made {root}", lines))

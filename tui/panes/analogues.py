@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...cache.errors import MeiyuError
 from ...cache.progress import Progress, Step
+from ..drawing import scales
+from ..drawing.layers import Points
+from ..drawing.maps import Gallery
 from ..views import analogues as views
-from ..views import scales
 from ..views.forecast import forecast_map
-from ..views.layers import Points
-from ..views.maps import Gallery
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.table import Table

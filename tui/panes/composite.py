@@ -7,9 +7,9 @@ from rich.console import RenderableType
 from textual.binding import Binding
 
 from ...cache.progress import Progress
+from ..drawing.maps import Gallery, Map
 from ..views import composite as views
 from ..views.banner import stack
-from ..views.maps import Gallery, Map
 from ..widgets.figure import Page, Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView

@@ -7,9 +7,9 @@ from rich.console import RenderableType
 from textual.binding import Binding
 
 from ...cache.progress import Progress
+from ..drawing.maps import Map
 from ..views import perturbation as views
 from ..views import words
-from ..views.maps import Map
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.binding import Binding
 
 from ...cache.progress import Progress, Step
+from ..drawing.maps import Gallery, Map
 from ..screens.prompt import Field, Prompt
 from ..screens.station import Station
 from ..views import forecast as views
-from ..views.maps import Gallery, Map
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView

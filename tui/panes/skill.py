@@ -9,7 +9,8 @@ from textual.binding import Binding
 from ...cache.errors import MeiyuError
 from ...cache.months import Month
 from ...cache.progress import Progress, Step
-from ..views import conditional, look, words
+from ..drawing import look
+from ..views import conditional, words
 from ..views import skill as views
 from ..views.banner import stack
 from ..widgets.figure import Page, Picture

@@ -7,7 +7,8 @@ from rich.table import Table as Grid
 
 from ...cache.months import MONTH_NAMES, Month, Season
 from ...engine.results.status import Status
-from ..views import look, status, training
+from ..drawing import look
+from ..views import status, training
 from ..widgets.chooser import Choices, Chooser
 from ..widgets.figure import Page
 from ..widgets.figures import Spread

@@ -9,12 +9,12 @@ from rich.text import Text
 from textual.binding import Binding
 
 from ...cache.progress import Progress
+from ..drawing import look
+from ..drawing.sheet import Sheet
 from ..screens.dialog import Notice
 from ..views import issued as records
-from ..views import look
 from ..views import verdict as views
 from ..views.banner import stack
-from ..views.sheet import Sheet
 from ..widgets.figure import Page
 from ..widgets.figures import Spread
 from ..widgets.table import Table

@@ -9,10 +9,10 @@ from textual.binding import Binding
 from ...cache.errors import MeiyuError
 from ...cache.progress import Progress, Step
 from ...engine.results.edit import Edit
+from ..drawing.layers import Box
+from ..drawing.maps import Gallery, Map
 from ..views import whatif as views
 from ..views.explanation import ranked
-from ..views.layers import Box
-from ..views.maps import Gallery, Map
 from ..widgets.box_map import BoxMap, Cells
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread

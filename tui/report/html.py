@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ...cache.atomic import write_text
 from ...cache.progress import Progress
-from ..views.look import safe
+from ..drawing.look import safe
 from ..views.words import SYNTHETIC
 from .figures.canvas import render
 from .page import Page, unpadded

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from ...cache.atomic import write_text, writing
 from ...cache.progress import Progress
-from ..views.look import safe
-from ..views.sheet import Sheet
+from ..drawing.look import safe
+from ..drawing.sheet import Sheet
 from ..views.words import SYNTHETIC
 from .figures.canvas import render
 from .page import Block, Callout, Folded, Note, Page, Picture, unpadded

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..views.sheet import Cell, Column, Sheet
+from ..drawing.sheet import Cell, Column, Sheet
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

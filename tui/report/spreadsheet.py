@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...cache.atomic import writing
 from ...engine.results.forecast import Forecast
-from ..views.look import safe
+from ..drawing.look import safe
 from .quantities import QUANTITIES
 
 # An apostrophe keeps text from being run. Some locales split cells at semicolons, or obey wide signs.

@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
-from ..views import look
+from ..drawing import look
 
 T = TypeVar("T")
 

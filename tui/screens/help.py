@@ -7,7 +7,8 @@ from rich.table import Table
 from rich.text import Text
 from textual.screen import Screen
 
-from ..views import look, words
+from ..drawing import look
+from ..views import words
 from ..widgets.key_bar import keys_of
 from .dialog import Notice
 

@@ -13,8 +13,8 @@ from textual.widgets import Static
 
 from ...cache.errors import MeiyuError
 from ...cache.progress import Progress, Step
+from ..drawing import look
 from ..screens.dialog import Pick
-from ..views import look
 from ..widgets.bars import Line
 from .session import Session
 

@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
-from ..views.look import Look
+from ..drawing.look import Look
 
 
 def _theme(name: str, background: str, foreground: str, panel: str, muted: str, primary: str) -> Theme:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from . import words
 from .banner import banner, stack
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from . import look, words
-from .sheet import Sheet
+from ..drawing import look
+from ..drawing.sheet import Sheet
+from . import words
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import Group, RenderableType
 
-from . import scales
+from ..drawing import scales
+from ..drawing.charts import Lines, Series
+from ..drawing.layers import Arrows, Contours, Field
+from ..drawing.maps import Gallery, Map
+from ..drawing.sheet import Column, Row, Sheet, number, word
 from .banner import banner, heading, stack
-from .charts import Lines, Series
-from .layers import Arrows, Contours, Field
-from .maps import Gallery, Map
-from .sheet import Column, Row, Sheet, number, word
 
 if TYPE_CHECKING:
     from ...engine.results.composite import Composite, Panel, Plume

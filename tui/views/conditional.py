@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
+from ..drawing.charts import Histogram, Lines, Rule, Series
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from . import words
 from .banner import banner, stack
-from .charts import Histogram, Lines, Rule, Series
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 
 if TYPE_CHECKING:
     from ...engine.results.conditional import ConditionalSkill, SkillSplit

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import RenderableType
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.charts import Bars
+from ..drawing.layers import Arrows, Contours, Field
+from ..drawing.maps import Gallery, Map
+from ..drawing.sheet import Column, Row, Sheet, number, word
+from . import words
 from .banner import Beside, banner, stack
-from .charts import Bars
-from .layers import Arrows, Contours, Field
-from .maps import Gallery, Map
-from .sheet import Column, Row, Sheet, number, word
 from .words import HELP, METHODS
 
 if TYPE_CHECKING:

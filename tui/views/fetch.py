@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 from rich.filesize import decimal
 
-from . import look
-from .look import Tone
-from .sheet import Cell, Column, Row, Sheet, number, word
+from ..drawing import look
+from ..drawing.look import Tone
+from ..drawing.sheet import Cell, Column, Row, Sheet, number, word
 
 if TYPE_CHECKING:
     from ...cache.fetch.tasks import Fetched, Task

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.console import RenderableType
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.charts import Lines, Series
+from ..drawing.layers import Points
+from ..drawing.look import Tone
+from ..drawing.maps import Gallery, Map
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from . import words
 from .banner import Beside, banner, heading, stack
-from .charts import Lines, Series
-from .layers import Points
-from .look import Tone
-from .maps import Gallery, Map
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP
 
 if TYPE_CHECKING:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import RenderableType
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.layers import Points, unbroken
+from ..drawing.maps import Gallery, Map
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from . import words
 from .banner import banner, heading, stack
 from .forecast import chance_cell
-from .layers import Points, unbroken
-from .maps import Gallery, Map
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .verdict import finding_cell, headline
 from .words import HELP
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
+from ..drawing import degrees
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from . import monsoon_pictures as pictures
 from . import words
 from .banner import heading, stack
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .skill import estimate
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def title(result: Monsoon) -> str:
 
 def subtitle(result: Monsoon) -> str:
     normal = "{:.0f} mm in {}–{}".format(result.normal_mm, *result.normal_years)
-    return f"Start {result.start} · land in {words.area(result.outline.box)} · normal {normal}"
+    return f"Start {result.start} · land in {degrees.area(result.outline.box)} · normal {normal}"
 
 
 def judgement(result: Monsoon) -> tuple[bool, str]:
@@ -196,7 +197,7 @@ def predictors_sheet(result: Monsoon, most: int | None = None) -> Sheet:
     columns += [Column("Now, sd", help="This year's anomaly, in standard deviations."), Column("Members")]
     rows = []
     for place, each in enumerate(result.predictors[:most]):
-        cells = [word(each.field), word(each.month), word(words.place(round(each.lat), round(each.lon)))]
+        cells = [word(each.field), word(each.month), word(degrees.place(round(each.lat), round(each.lon)))]
         cells += [
             number(each.area_km2 / 1e6, ".1f"),
             number(each.window, ".0f"),

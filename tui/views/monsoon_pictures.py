@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...cache.coasts import is_land
-from . import scales
-from .charts import Bars, Histogram, Lines, Rule, Series
-from .layers import Contours, Field
-from .maps import Map
+from ..drawing import scales
+from ..drawing.charts import Bars, Histogram, Lines, Rule, Series
+from ..drawing.layers import Contours, Field
+from ..drawing.maps import Map
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 from rich.console import RenderableType
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.charts import Histogram, Lines, Rule, Series
+from ..drawing.layers import Field
+from ..drawing.maps import Map
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from . import words
 from .banner import banner, stack
-from .charts import Histogram, Lines, Rule, Series
-from .layers import Field
-from .maps import Map
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from .words import HELP, METHODS
 
 if TYPE_CHECKING:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from rich.console import RenderableType
 from rich.text import Text
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.charts import Lines, Series
+from ..drawing.layers import Points
+from ..drawing.maps import Map
+from ..drawing.sheet import Cell, Column, Row, Sheet, Whole, anomaly, number, word
+from . import words
 from .banner import heading, stack
-from .charts import Lines, Series
-from .layers import Points
-from .maps import Map
-from .sheet import Cell, Column, Row, Sheet, Whole, anomaly, number, word
 from .words import HELP
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
+from ..drawing import degrees
+from ..drawing.sheet import Cell, Column, Row, Sheet, facts, number, word
 from . import training, words
 from .banner import heading, stack
-from .sheet import Cell, Column, Row, Sheet, facts, number, word
 
 if TYPE_CHECKING:
     from ...engine.results.status import Status
@@ -25,7 +26,7 @@ def overview(status: Status) -> Sheet:
     present = newest and f"{len(newest.systems)} of {words.count(len(status.systems), 'system')}"
     issued = [f"{each.name} (version {each.versions})" for each in reversed(status.issued)]
     pairs = [
-        ("Domain", f"{words.area(status.domain)}, {status.resolution:g} degree grid"),
+        ("Domain", f"{degrees.area(status.domain)}, {status.resolution:g} degree grid"),
         ("Predictors", ", ".join(status.predictors)),
         ("Season", f"{status.season}, against the normal of {status.climatology[0]}–{status.climatology[1]}"),
         ("Regions", _some(status.regions, 8)),

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
+from ..drawing.sheet import Sheet, facts
 from . import words
 from .banner import heading, stack
-from .sheet import Sheet, facts
 
 if TYPE_CHECKING:
     from ...engine.results.training import Training

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from rich.console import RenderableType
 from rich.text import Text
 
-from . import look
+from ..drawing import look
+from ..drawing.look import Tone
+from ..drawing.sheet import Cell, Column, Row, Sheet, word
 from .banner import banner, stack
-from .look import Tone
-from .sheet import Cell, Column, Row, Sheet, word
 
 if TYPE_CHECKING:
     from ...engine.results.verdict import Verdict

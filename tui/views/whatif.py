@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import RenderableType
 
-from . import scales, words
+from ..drawing import scales
+from ..drawing.layers import Field, Points
+from ..drawing.maps import Gallery, Map
+from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from . import words
 from .banner import banner, stack
 from .forecast import forecast_map, size
-from .layers import Field, Points
-from .maps import Gallery, Map
-from .sheet import Cell, Column, Row, Sheet, anomaly, number, word
 
 if TYPE_CHECKING:
     import xarray as xr

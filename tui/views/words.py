@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ...cache.months import MONTH_NAMES
-from .sheet import MISSING
+from ..drawing.sheet import MISSING
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, LeftOut, Origin
@@ -52,24 +52,6 @@ def chance(probability: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def latitude(lat: float) -> str:
-    return f"{round(abs(lat), 2):g}" + ("" if lat == 0 else "N" if lat > 0 else "S")
-
-
-def longitude(lon: float) -> str:
-    lon = (lon + 180) % 360 - 180
-    return f"{round(abs(lon), 2):g}" + ("" if lon in (0, -180) else "E" if lon > 0 else "W")
-
-
-def place(lat: float, lon: float) -> str:
-    return f"{latitude(lat)} {longitude(lon)}"
-
-
-def area(box: tuple[float, float, float, float]) -> str:
-    south, north, west, east = box
-    return f"{latitude(south)}–{latitude(north)}, {longitude(west)}–{longitude(east)}"
 
 
 def spans(years: Iterable[int]) -> str:

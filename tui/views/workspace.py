@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 
-from . import look, words
+from ..drawing import degrees, look
+from ..drawing.sheet import Column, Row, Sheet, word
+from . import words
 from .banner import heading, stack
-from .sheet import Column, Row, Sheet, word
 
 if TYPE_CHECKING:
     from ...cache.doctor import Finding
@@ -44,7 +45,7 @@ def peek_page(peek: Peek, synthetic: bool) -> RenderableType:
     if peek.station:
         about.append(f"station {peek.station}")
     if peek.lat is not None and peek.lon is not None:
-        about.append(words.place(peek.lat, peek.lon))
+        about.append(degrees.place(peek.lat, peek.lon))
     if peek.members > 1:
         about.append(f"mean of {peek.members} members")
     value = "missing" if peek.value is None else f"{peek.value:.7g} {peek.units}"
@@ -54,7 +55,7 @@ def peek_page(peek: Peek, synthetic: bool) -> RenderableType:
 
 def _shape(spec: RegionSpec) -> str:
     if spec.box:
-        return words.area(spec.box)
+        return degrees.area(spec.box)
     if spec.stations:
         return f"stations {', '.join(spec.stations)}"
     return f"{spec.feature} in {spec.geojson}" if spec.feature else str(spec.geojson)

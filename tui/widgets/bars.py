@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ...cache.progress import Step
-from ..views import look
+from ..drawing import look
 
 
 class Item(NamedTuple):

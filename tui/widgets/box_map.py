@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..views.layers import Box
-from ..views.maps import Map
+from ..drawing.layers import Box
+from ..drawing.maps import Map
 from .map import MapView, arrow_keys
 
 

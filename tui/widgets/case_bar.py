@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 from rich.text import Text
 
+from ..drawing import look
 from ..shell.session import Session
-from ..views import look, words
+from ..views import words
 from .bars import Line
 
 if TYPE_CHECKING:

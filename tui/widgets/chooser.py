@@ -9,8 +9,8 @@ from textual.events import Click, MouseEvent, MouseScrollDown, MouseScrollUp
 from textual.geometry import Size
 from textual.strip import Strip
 
+from ..drawing import look
 from ..screens.prompt import Field, Prompt
-from ..views import look
 from .figure import Figure
 
 ROWS = 7

@@ -10,8 +10,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from ..drawing import look
 from ..shell.session import describe
-from ..views import look
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from textual.events import Click
 from textual.message import Message
 from textual.strip import Strip
 
-from ..views.maps import Map
+from ..drawing.maps import Map
 from .figure import Figure
 
 STRIDE = 5

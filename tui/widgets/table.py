@@ -12,9 +12,9 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
+from ..drawing import look
+from ..drawing.sheet import Row, Sheet
 from ..screens.prompt import Field, Prompt
-from ..views import look
-from ..views.sheet import Row, Sheet
 from .figure import Figure
 
 GAP = 2

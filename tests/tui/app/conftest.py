@@ -1,7 +1,7 @@
 import pytest
 from support.app import MadeUpBench
 
-from meiyu.tui.views import look
+from meiyu.tui.drawing import look
 
 
 @pytest.fixture(autouse=True)

@@ -7,10 +7,10 @@ import pytest
 from rich.segment import Segment
 from support.app import LARGE, SMALL, story, using
 
+from meiyu.tui.drawing import look
+from meiyu.tui.drawing.look import Look
 from meiyu.tui.shell.link import Rows
 from meiyu.tui.shell.terminal import Spelling, theme_for
-from meiyu.tui.views import look
-from meiyu.tui.views.look import Look
 
 
 def test_nothing_heavy_is_imported_before_the_first_paint():

@@ -3,8 +3,8 @@
 import pytest
 from support.app import LARGE, SMALL, story, using
 
+from meiyu.tui.drawing import look
 from meiyu.tui.panes import PANES
-from meiyu.tui.views import look
 
 LOOKS = {
     "80x24": (SMALL, look.Look()),

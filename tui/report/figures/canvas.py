@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ....cache.progress import Progress, Step
-from ...views.look import safe
+from ...drawing.look import safe
 from ..page import Page
 
 WIDTH = 7.2

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 
 from ....cache.coasts import coastlines
-from ...views.layers import Arrows, Box, Contours, Field, Points, near
-from ...views.maps import Map
-from ...views.scales import Scale, round_step
+from ...drawing.layers import Arrows, Box, Contours, Field, Points, near
+from ...drawing.maps import Map
+from ...drawing.scales import Scale, round_step
 from .canvas import BLUE, INK, RED
 
 # ColorBrewer's, which stay apart for colour-blind readers.

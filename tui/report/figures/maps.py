@@ -11,10 +11,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...views import words
-from ...views.layers import Box, Field
-from ...views.maps import Map
-from ...views.scales import Scale
+from ...drawing import degrees
+from ...drawing.layers import Box, Field
+from ...drawing.maps import Map
+from ...drawing.scales import Scale
 from .canvas import GREY, WIDTH, name_panel, place
 from .layers import arrow_size, colouring, paint
 
@@ -32,8 +32,8 @@ def _extent(map: Map) -> Box:
 def _frame(axes: Axes, extent: Box, size: tuple[float, float], labelled: tuple[bool, bool]) -> None:
     south, north, west, east = extent
     sides = (
-        (axes.xaxis, west, east, size[0] / 0.45, words.longitude),
-        (axes.yaxis, south, north, size[1] / 0.32, words.latitude),
+        (axes.xaxis, west, east, size[0] / 0.45, degrees.longitude),
+        (axes.yaxis, south, north, size[1] / 0.32, degrees.latitude),
     )
     for (axis, low, high, most, spell), shown in zip(sides, labelled, strict=True):
         ticks = MaxNLocator(int(np.clip(most, 2, 7)) + 1, steps=[1, 2, 3, 5, 10]).tick_values(low, high)

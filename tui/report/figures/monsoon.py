@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ....engine.results.monsoon import Monsoon
-from ...views.look import safe
+from ...drawing.look import safe
 from ...views.monsoon_pictures import every_year
 from .canvas import BLUE, DRY, GREY, INK, PALE, RED, WET, add_legend, charts
 

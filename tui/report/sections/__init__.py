@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from ....cache.errors import MeiyuError
+from ...drawing.sheet import Sheet
 from ...views import words
-from ...views.sheet import Sheet
 from ..findings import Findings
 from ..page import Block, Folded, Note, Page, Section
 from . import about, evidence, issued, outlook, skill

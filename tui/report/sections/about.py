@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....cache.settings import RegionSpec
+from ...drawing import degrees
+from ...drawing.sheet import facts
 from ...views import words
-from ...views.sheet import facts
 from ...views.status import holdings_sheet
 from ...views.training import training_sheet
 from ..page import Block
@@ -18,7 +19,9 @@ def _pairs(values: dict[str, object]) -> str:
 
 def _region(spec: RegionSpec) -> str:
     shape = (
-        words.area(spec.box) if spec.box else spec.geojson or words.count(len(spec.stations or ()), "station")
+        degrees.area(spec.box)
+        if spec.box
+        else spec.geojson or words.count(len(spec.stations or ()), "station")
     )
     return shape + ", weighted by area" * (spec.weight == "area")
 
@@ -31,7 +34,7 @@ def blocks(provenance: Provenance) -> Iterator[Block]:
     if status.training:
         yield replace(training_sheet(status.training), title="Model")
     pairs = [
-        ("Domain", f"{words.area(settings.domain)}, every {settings.resolution:g}°"),
+        ("Domain", f"{degrees.area(settings.domain)}, every {settings.resolution:g}°"),
         ("Predictors", ", ".join(settings.predictors)),
         ("Climatology", "{}–{}".format(*settings.climatology)),
         ("Regions", "; ".join(f"{name}: {_region(spec)}" for name, spec in settings.regions.items())),

@@ -11,13 +11,13 @@ from ....engine.results.analogues import Analogues
 from ....engine.results.composite import Composite, Panel
 from ....engine.results.explanation import Explanation, Method
 from ....engine.results.perturbation import Perturbation
+from ...drawing.layers import Contours, Field
+from ...drawing.maps import Map
 from ...views import analogues as analogues_view
 from ...views import composite as composite_view
 from ...views import explanation as explanation_view
 from ...views import perturbation as perturbation_view
 from ...views import words
-from ...views.layers import Contours, Field
-from ...views.maps import Map
 from ..figures.evidence import curve_figure, perturbation_figure, plume_figure, shares_figure
 from ..figures.maps import map_figure, typeset
 from ..page import Block, Folded, Note, Picture

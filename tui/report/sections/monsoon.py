@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from ....engine.results.monsoon import Monsoon
+from ...drawing.sheet import facts
 from ...views import monsoon as views
 from ...views import monsoon_pictures as pictures
-from ...views.sheet import facts
 from ...views.status import holdings_sheet
 from ..figures.maps import map_figure
 from ..figures.monsoon import hindcast_figure, members_figure, predictors_figure

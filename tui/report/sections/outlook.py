@@ -6,10 +6,11 @@ from functools import partial
 
 from ....engine.results.forecast import Comparison, Forecast
 from ....engine.results.verdict import Verdict
+from ...drawing import scales
+from ...drawing.sheet import facts
 from ...views import forecast as view
-from ...views import scales, words
 from ...views import verdict as verdict_view
-from ...views.sheet import facts
+from ...views import words
 from ..figures.evidence import region_figure
 from ..figures.maps import map_figure
 from ..page import Block, Callout, Folded, Picture

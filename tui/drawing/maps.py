@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from . import legend, look, overlays, words
+from . import degrees, legend, look, overlays
 from .canvas import View
 from .layers import Arrows, Box, Contours, Layer, Points
 from .scales import Scale
@@ -102,7 +102,7 @@ class Map:
         value = float(layer.values.ravel()[index]) if index >= 0 else np.nan
         faint = f" ({self.faint_label})" if layer.faint is not None and layer.faint.ravel()[index] else ""
         amount = "no value" if np.isnan(value) else self.scale.spell(value) + faint
-        text = f"{label} {words.place(lat, lon)}: {amount}".lstrip()
+        text = f"{label} {degrees.place(lat, lon)}: {amount}".lstrip()
         return Reading(float(lat), float(lon), value, point, label, text)
 
     def _keys(self, view: View) -> list[str]:

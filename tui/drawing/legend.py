@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from . import look, words
+from . import degrees, look
 from .canvas import View
 from .scales import Scale
 
@@ -62,14 +62,14 @@ def _ticks(low: float, high: float, least: float) -> list[float]:
 def latitude_labels(view: View) -> dict[int, str]:
     south, north, west, _ = view.extent
     lats = _ticks(south, north, view.step[0] * 2.5) or [round((south + north) / 2, 1)]
-    return {view.position(lat, west)[1]: words.latitude(lat) for lat in lats}
+    return {view.position(lat, west)[1]: degrees.latitude(lat) for lat in lats}
 
 
 def longitude_labels(view: View, gutter: int) -> str:
     _, north, west, east = view.extent
     line = ""
     for lon in _ticks(west, east, view.step[1] * 8) or [round((west + east) / 2, 1)]:
-        label = words.longitude(lon)
+        label = degrees.longitude(lon)
         start = gutter + view.position(north, lon)[0] - len(label) // 2
         if start > len(line) and start + len(label) <= gutter + view.columns + 1:
             line = line.ljust(start) + label

@@ -1,0 +1,1 @@
+"""Tables, maps and charts drawn in characters. Nothing here knows what a forecast is."""
