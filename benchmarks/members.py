@@ -9,8 +9,8 @@ import numpy as np
 from support.monsoon import recipe, weather, workspace_of
 from support.prophet_peer import gaps, member_problems, prophet_forecast, some_members
 
+from meiyu.engine.monsoon.ensemble.regression import fit_predict
 from meiyu.engine.monsoon.names import Question
-from meiyu.engine.monsoon.regression import fit_predict
 
 PEER_FITS = 200
 _DATA = Path(os.environ.get("MEIYU_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")

@@ -13,7 +13,7 @@ from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, quiet
 from ...cache.workspace import Workspace
-from ..regions import Region, all_regions, resolve
+from ..regions.region import Region, all_regions, resolve
 from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds

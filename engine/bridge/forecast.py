@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...cache.errors import UsageError
-from ..regions import Region
+from ..regions.region import Region
 from ..results.base import number
 from ..results.case import Case, Origin
 from ..results.forecast import Forecast, RegionForecast

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...cache.errors import MeiyuError
-from ..regions import Region, resolve
+from ..regions.region import Region, resolve
 from ..results.analogues import Analogues, AnalogueYear
 from ..results.base import number
 from ..results.forecast import Forecast

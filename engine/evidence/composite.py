@@ -10,7 +10,7 @@ import xarray as xr
 
 from ...cache.progress import Progress, Step, quiet
 from ...cache.variables import VARIABLES
-from ..regions import resolve
+from ..regions.region import resolve
 from ..results.analogues import Analogues
 from ..results.composite import Composite, Panel
 from .circulation import Circulation, Samples

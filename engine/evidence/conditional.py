@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError
-from ..regions import Region, resolve
+from ..regions.region import Region, resolve
 from ..results.analogues import Analogues
 from ..results.case import Case
 from ..results.conditional import ConditionalSkill, DirectRecord, Precedent, SkillSplit

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError, UsageError
-from ..regions import in_box
+from ..regions.region import in_box
 from ..results.edit import Edit
 from ..results.forecast import Forecast
 from ..results.whatif import WhatIf

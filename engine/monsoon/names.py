@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.months import Season
 from ...cache.settings import Settings
-from ..region_specs import region_name
+from ..regions.specs import region_name
 
 SUMMER = "MJJAS"
 LEADS = (4, 6, 8, 10, 12)

@@ -8,12 +8,12 @@ import numpy as np
 from ...cache.progress import Progress, Step, quiet
 from ...cache.workspace import Workspace
 from ..results.monsoon import Monsoon
-from .hindcast import Choices, Outcome, Task, run_task
-from .inputs import Inputs, gather
+from .data.inputs import Inputs, gather
+from .data.systems import own_rain
+from .ensemble.hindcast import Choices, Outcome, Task, run_task
 from .names import Question
-from .scoring import noise_floor, shuffled_scores
+from .skill.scoring import noise_floor, shuffled_scores
 from .summary import summarise
-from .systems import own_rain
 
 Mapper = Callable[[Callable[[Task], Outcome], list[Task]], Iterable[Outcome]]
 """Like `map`. The outcomes may come in any order."""

@@ -5,13 +5,13 @@ import xarray as xr
 
 from ..results.base import number
 from ..results.monsoon import Monsoon, Outlook
-from .alternatives import alternatives
-from .hindcast import Choices
-from .inputs import Inputs
-from .members import Member, all_members
+from .data.inputs import Inputs
+from .ensemble.hindcast import Choices
+from .ensemble.members import Member, all_members
 from .names import INDICES, LEAST_HINDCASTS
-from .picking import earlier, means, protocols
-from .scoring import half_range, noise_floor, score
+from .skill.alternatives import alternatives
+from .skill.picking import earlier, means, protocols
+from .skill.scoring import half_range, noise_floor, score
 from .usage import predictors, usage
 
 

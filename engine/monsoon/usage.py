@@ -5,7 +5,7 @@ import xarray as xr
 
 from ...cache.grids import east_of, spacing
 from ..results.monsoon import Predictor
-from .hindcast import Choices
+from .ensemble.hindcast import Choices
 from .record import Layer, Record
 
 # The map's seam runs down the Americas, so that it cuts no ocean in two.

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..regions import resolve
+from ..regions.region import resolve
 from ..results.base import number
 from ..results.forecast import Forecast
 from ..results.issued import Issued, IssuedPoint, IssuedRegion
 from ..results.verdict import Verdict
 from ..skill.probabilities import tercile_bounds
-from ..snapshot import code_version
+from ..workbench.snapshot import code_version
 from .names import record_name
 from .stored import append
 

@@ -11,7 +11,7 @@ from ...cache.grids import to_points
 from ...cache.months import Season
 from ...cache.seasonal import by_season
 from ...cache.workspace import Workspace
-from ..regions import resolve, weighted_mean
+from ..regions.region import resolve, weighted_mean
 from ..results.base import number
 from ..results.case import Case
 from ..results.issued import Issued, IssuedRegion, IssuedValues, Outcome, PointOutcome, Tercile, Verification

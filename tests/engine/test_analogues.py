@@ -6,7 +6,7 @@ from scipy.stats import hypergeom, rankdata
 
 from meiyu.engine.evidence.analogues import best_first, likeness, rank, well_observed
 from meiyu.engine.evidence.conditional import direct_record, split
-from meiyu.engine.regions import Region
+from meiyu.engine.regions.region import Region
 from meiyu.engine.results.case import Outline
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)

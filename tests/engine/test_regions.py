@@ -11,8 +11,8 @@ from meiyu.cache.errors import MeiyuError, UsageError
 from meiyu.cache.settings import RegionSpec, Settings
 from meiyu.cache.workspace import Workspace
 from meiyu.engine import Workbench
-from meiyu.engine.polygons import contains, read_features
-from meiyu.engine.regions import all_regions, resolve
+from meiyu.engine.regions.polygons import contains, read_features
+from meiyu.engine.regions.region import all_regions, resolve
 
 
 def places(*pairs, cell=None):

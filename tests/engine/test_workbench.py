@@ -14,9 +14,10 @@ from support.worlds import planted_world
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.settings import Settings
 from meiyu.cache.workspace import Workspace
-from meiyu.engine import Workbench, saved, snapshot
+from meiyu.engine import Workbench
 from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.results.forecast import History
+from meiyu.engine.workbench import saved, snapshot
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import xarray as xr
 
 from meiyu.cache.months import Season
 from meiyu.cache.settings.monsoon import MonsoonSettings
-from meiyu.engine.monsoon.members import Member, all_members
+from meiyu.engine.monsoon.ensemble.members import Member, all_members
 from meiyu.engine.monsoon.names import INDICES
 from meiyu.engine.results.case import Outline
 from meiyu.engine.results.monsoon import Mode, Monsoon, NoiseFloor, Outlook, Predictor, Score

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from meiyu.cache.progress import quiet
-from meiyu.engine.monsoon.hindcast import prepare
-from meiyu.engine.monsoon.inputs import gather
-from meiyu.engine.monsoon.members import by_size
+from meiyu.engine.monsoon.data.inputs import gather
+from meiyu.engine.monsoon.ensemble.hindcast import prepare
+from meiyu.engine.monsoon.ensemble.members import by_size
 from meiyu.engine.monsoon.run import tasks_for
 
 

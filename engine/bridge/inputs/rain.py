@@ -9,7 +9,7 @@ from ....cache.errors import MeiyuError
 from ....cache.months import Season
 from ....cache.seasonal import by_season
 from ....cache.workspace import Workspace
-from ...regions import in_box
+from ...regions.region import in_box
 from ...skill.scores import mean, ratio
 
 # A percentage of less than this, in mm a season, says more about the normal than about the season.

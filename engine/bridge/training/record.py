@@ -11,7 +11,7 @@ from ....cache.errors import MeiyuError
 from ....cache.months import Season
 from ....cache.progress import Progress, Step, quiet
 from ....cache.workspace import Workspace
-from ...cases import reaches
+from ...workbench.cases import reaches
 from ..inputs import anomalies
 from ..inputs.anomalies import Yearly
 from ..inputs.ensembles import Summary, summarise

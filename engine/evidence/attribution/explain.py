@@ -10,7 +10,7 @@ import xarray as xr
 
 from ....cache.errors import UsageError
 from ....cache.progress import Progress, Step, quiet
-from ...regions import resolve
+from ...regions.region import resolve
 from ...results.case import Case
 from ...results.explanation import (
     AGREEING_COSINE,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....cache.progress import Progress, Step
-from ...regions import resolve
+from ...regions.region import resolve
 from ...results.case import Case
 from ...results.verdict import Verdict
 from ..analogues import well_observed

@@ -13,7 +13,7 @@ from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.months import Month
 from meiyu.cache.progress import quiet
 from meiyu.engine import Workbench
-from meiyu.engine.monsoon.inputs import gather
+from meiyu.engine.monsoon.data.inputs import gather
 from meiyu.engine.monsoon.names import Question
 from meiyu.engine.monsoon.run import monsoon
 from meiyu.tui.views.documents import document

@@ -7,8 +7,8 @@ from support.monsoon import recipe
 from support.prophet_peer import gaps, member_problems, prophet_forecast, some_members
 
 from meiyu.cache.workspace import Workspace
+from meiyu.engine.monsoon.ensemble.regression import fit_predict
 from meiyu.engine.monsoon.names import Question
-from meiyu.engine.monsoon.regression import fit_predict
 
 YEARS, NEXT = np.arange(1991, 2021), np.array([2021])
 

@@ -7,16 +7,16 @@ from scipy import ndimage, stats
 
 from meiyu.cache.months import Month, Season
 from meiyu.cache.settings.monsoon import MonsoonSettings
-from meiyu.engine.monsoon import patches
-from meiyu.engine.monsoon.alternatives import shrunk
-from meiyu.engine.monsoon.climate import first_mode, monsoon_domain
-from meiyu.engine.monsoon.fields import coarsened
-from meiyu.engine.monsoon.indices import Land, index_series
-from meiyu.engine.monsoon.members import Sample, all_members, choose
-from meiyu.engine.monsoon.picking import pick
+from meiyu.engine.monsoon.data.climate import first_mode, monsoon_domain
+from meiyu.engine.monsoon.data.fields import coarsened
+from meiyu.engine.monsoon.data.indices import Land, index_series
+from meiyu.engine.monsoon.ensemble import patches
+from meiyu.engine.monsoon.ensemble.members import Sample, all_members, choose
+from meiyu.engine.monsoon.ensemble.search import Candidates, critical, wind_share
 from meiyu.engine.monsoon.record import Timing
-from meiyu.engine.monsoon.scoring import score
-from meiyu.engine.monsoon.search import Candidates, critical, wind_share
+from meiyu.engine.monsoon.skill.alternatives import shrunk
+from meiyu.engine.monsoon.skill.picking import pick
+from meiyu.engine.monsoon.skill.scoring import score
 
 LATS, LONS = np.arange(-20.0, 21, 5), np.arange(0.0, 360, 10)
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
+from ..record import Layer, Record
 from . import patches
-from .record import Layer, Record
 
 
 class Candidates(NamedTuple):

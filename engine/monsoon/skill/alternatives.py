@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..regions import in_box, weighted_mean
+from ...regions.region import in_box, weighted_mean
+from ..record import Record
 from .picking import earlier, rmse
-from .record import Record
 
 CLIMATE_YEARS = 30
 # The shrinkage starts at a quarter, and that belief weighs as much as twelve hindcasts.

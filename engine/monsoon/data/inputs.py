@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from ...cache.errors import MeiyuError
-from ...cache.grids import is_global
-from ...cache.months import Season
-from ...cache.progress import Progress, Step
-from ...cache.seasonal import by_season
-from ...cache.workspace import Workspace
-from ..results.monsoon import Mode
+from ....cache.errors import MeiyuError
+from ....cache.grids import is_global
+from ....cache.months import Season
+from ....cache.progress import Progress, Step
+from ....cache.seasonal import by_season
+from ....cache.workspace import Workspace
+from ...results.monsoon import Mode
+from ..names import INDICES, Question
+from ..record import Record, Timing
 from . import fields
 from .climate import describe
 from .indices import LEAST_COVERAGE, Land, index_series, land_of, outline_of
-from .names import INDICES, Question
-from .record import Record, Timing
 from .years import Years, plan
 
 _AFRO_ASIA = (-5.0, 45.0, -20.0, 145.0)

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from ..cache.atomic import writing
-from ..cache.errors import MeiyuError, UsageError
-from ..cache.settings import RegionSpec
-from ..cache.workspace import Workspace
-from .cases import split_names
+from ...cache.atomic import writing
+from ...cache.errors import MeiyuError, UsageError
+from ...cache.settings import RegionSpec
+from ...cache.workspace import Workspace
+from ..workbench.cases import split_names
 from .polygons import read_features
-from .region_specs import parse_box
+from .specs import parse_box
 
 
 def add_regions(workspace: Workspace, name: str, text: str, weight: Literal["equal", "area"]) -> list[str]:

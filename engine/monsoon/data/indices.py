@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from ...cache.coasts import is_land
-from ...cache.errors import MeiyuError, UsageError
-from ...cache.grids import east_of, spacing
-from ...cache.workspace import Workspace
-from ..region_specs import region_spec
-from ..regions import Box, resolve, weighted_mean
-from ..results.case import Outline
-from .names import INDICES
+from ....cache.coasts import is_land
+from ....cache.errors import MeiyuError, UsageError
+from ....cache.grids import east_of, spacing
+from ....cache.workspace import Workspace
+from ...regions.region import Box, resolve, weighted_mean
+from ...regions.specs import region_spec
+from ...results.case import Outline
+from ..names import INDICES
 
 LEAST_COVERAGE = 0.8
 _GLOBE = (-90.0, 90.0, -180.0, 180.0)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...cache.progress import Progress, Step
-from ...cache.seasonal import by_season, season_rows
-from ...cache.workspace import Workspace
-from ..skill.scores import mean
+from ....cache.progress import Progress, Step
+from ....cache.seasonal import by_season, season_rows
+from ....cache.workspace import Workspace
+from ...skill.scores import mean
+from ..record import Record, Timing
 from .indices import Land, index_series
-from .record import Record, Timing
 
 _LEAST_YEARS = 3
 

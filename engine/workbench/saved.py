@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import results
-from .results.base import Result
+from .. import results
+from ..results.base import Result
 
 # No name that a user can give holds a NUL, so this key marks only our own objects.
 _MARK = "\0"

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..cache.errors import MeiyuError
+from ...cache.errors import MeiyuError
+from ..results.case import Outline
 from .polygons import EDGE, Polygon, contains, read_features
-from .region_specs import region_spec
-from .results.case import Outline
+from .specs import region_spec
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from ..cache.workspace import Workspace
+    from ...cache.workspace import Workspace
 
 Box = tuple[float, float, float, float]
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...cache.errors import MeiyuError
-from .alternatives import CLIMATE_YEARS
-from .names import LEAST_HINDCASTS, Question
-from .record import Record
+from ....cache.errors import MeiyuError
+from ..names import LEAST_HINDCASTS, Question
+from ..record import Record
+from ..skill.alternatives import CLIMATE_YEARS
 
 _LEAST_NORMAL_YEARS = 10
 

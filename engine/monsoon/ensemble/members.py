@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...cache.settings.monsoon import MonsoonSettings
+from ....cache.settings.monsoon import MonsoonSettings
 from .regression import fit_predict
 from .search import Candidates
 

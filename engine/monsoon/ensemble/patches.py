@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 
-from ...cache.grids import is_global, spacing
+from ....cache.grids import is_global, spacing
 
 _KM_PER_DEGREE = 111.195
 

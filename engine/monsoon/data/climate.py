@@ -3,13 +3,13 @@
 import numpy as np
 import xarray as xr
 
-from ...cache.months import Season
-from ...cache.seasonal import by_season
-from ..results.base import number
-from ..results.monsoon import Mode
-from ..skill.scores import correlation, mean, ratio
+from ....cache.months import Season
+from ....cache.seasonal import by_season
+from ...results.base import number
+from ...results.monsoon import Mode
+from ...skill.scores import correlation, mean, ratio
+from ..names import INDICES
 from .indices import index_series
-from .names import INDICES
 
 LEAST_RANGE_MM, LEAST_SUMMER_SHARE = 300, 0.55
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cache.errors import MeiyuError
+from ...cache.errors import MeiyuError
 
 # Degrees. Coordinates that passed through float32 must still count as on an edge.
 EDGE = 1e-4

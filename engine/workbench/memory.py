@@ -11,15 +11,15 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from ..cache.errors import Cancelled, MeiyuError
-from ..cache.progress import Progress, quiet
-from ..cache.workers import spread
-from ..cache.workspace import Workspace
-from .results.base import Result
+from ...cache.errors import Cancelled, MeiyuError
+from ...cache.progress import Progress, quiet
+from ...cache.workers import spread
+from ...cache.workspace import Workspace
+from ..results.base import Result
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from .bridge.bridge import Bridge
+    from ..bridge.bridge import Bridge
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class Memory:
 
         `where` is slurm, pbs, a scheduler's address or its scheduler file.
         """
-        from .cluster import cluster
+        from ..cluster import cluster
 
         return cluster(self.workspace, where, progress)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..cache.errors import MeiyuError
-from ..cache.months import Month, Season
-from ..cache.readers.piece import ROLES
-from ..cache.workspace import Workspace
-from .bridge.card import Card
+from ...cache.errors import MeiyuError
+from ...cache.months import Month, Season
+from ...cache.readers.piece import ROLES
+from ...cache.workspace import Workspace
+from ..bridge.card import Card
+from ..records.names import record_name
+from ..results.status import Cached, CachedStart, IssuedEntry, NextStep, Status
 from .cases import cached_starts, reaches, reanalysis_years
-from .records.names import record_name
-from .results.status import Cached, CachedStart, IssuedEntry, NextStep, Status
 
 # A sentence on what is missing, the step that mends it, or both.
 Gap = tuple[str | None, NextStep | None]

@@ -8,34 +8,34 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..cache.errors import MeiyuError, UsageError
-from ..cache.months import Month, Season
-from ..cache.progress import Progress, Step, quiet
-from ..cache.workers import mapped
+from ...cache.errors import MeiyuError, UsageError
+from ...cache.months import Month, Season
+from ...cache.progress import Progress, Step, quiet
+from ...cache.workers import mapped
+from ..regions.specs import region_name
+from ..results.case import Case, Origin
 from . import cases
 from .cases import Names
 from .memory import Memory, pinned, remembered
-from .region_specs import region_name
-from .results.case import Case, Origin
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from .monsoon.names import Question
-    from .results.analogues import Analogues
-    from .results.composite import Composite
-    from .results.conditional import ConditionalSkill
-    from .results.edit import Edit
-    from .results.explanation import Explanation
-    from .results.forecast import Comparison, Forecast, History
-    from .results.issued import Issued, TrackRecord, Verification
-    from .results.monsoon import Monsoon
-    from .results.perturbation import Perturbation
-    from .results.skill import Skill
-    from .results.status import Status
-    from .results.training import Training
-    from .results.verdict import Verdict
-    from .results.whatif import WhatIf
+    from ..monsoon.names import Question
+    from ..results.analogues import Analogues
+    from ..results.composite import Composite
+    from ..results.conditional import ConditionalSkill
+    from ..results.edit import Edit
+    from ..results.explanation import Explanation
+    from ..results.forecast import Comparison, Forecast, History
+    from ..results.issued import Issued, TrackRecord, Verification
+    from ..results.monsoon import Monsoon
+    from ..results.perturbation import Perturbation
+    from ..results.skill import Skill
+    from ..results.status import Status
+    from ..results.training import Training
+    from ..results.verdict import Verdict
+    from ..results.whatif import WhatIf
 
 
 class Workbench(Memory):
@@ -49,7 +49,7 @@ class Workbench(Memory):
 
     def add_region(self, name: str, text: str, weight: Literal["equal", "area"] = "equal") -> list[str]:
         """From a box S,N,W,E, a list of stations, or a GeoJSON file: with no name, each of its features."""
-        from .new_regions import add_regions
+        from ..regions.add import add_regions
 
         return add_regions(self.workspace, name, text, weight)
 
@@ -84,7 +84,7 @@ class Workbench(Memory):
         return [each for each in cases.siblings(self.workspace, case) if each == case or self._can_run(each)]
 
     def train(self, seed: int = 0, progress: Progress = quiet) -> Training:
-        from .bridge.training.train import train
+        from ..bridge.training.train import train
 
         return train(self.workspace, seed, progress)
 
@@ -101,7 +101,7 @@ class Workbench(Memory):
     def compare(
         self, cases: Sequence[Case], threshold: str | None = None, progress: Progress = quiet
     ) -> Comparison:
-        from .bridge.compare import compare
+        from ..bridge.compare import compare
 
         forecasts = self.each([("forecast", case, threshold) for case in cases], progress)
         for refused in (one for one in forecasts if isinstance(one, MeiyuError)):
@@ -161,26 +161,26 @@ class Workbench(Memory):
         self, case: Case, years: tuple[int, int] | None = None, progress: Progress = quiet
     ) -> Analogues:
         """`years` is the first and last candidate; by default the scored years."""
-        from .evidence.analogues import analogues
+        from ..evidence.analogues import analogues
 
         return analogues(self._bridge(progress), self.forecast(case, progress=progress), years)
 
     @remembered
     def conditional_skill(self, case: Case, progress: Progress = quiet) -> ConditionalSkill:
-        from .evidence.conditional import conditional_skill
+        from ..evidence.conditional import conditional_skill
 
         return conditional_skill(self._bridge(progress), self.analogues(case, progress=progress))
 
     @remembered
     def composite(self, case: Case, progress: Progress = quiet) -> Composite:
-        from .evidence.composite import composite
+        from ..evidence.composite import composite
 
         return composite(self._bridge(progress), self.analogues(case, progress=progress), progress)
 
     @remembered
     def explain(self, case: Case, method: str = "lrp", progress: Progress = quiet) -> Explanation:
         """`method` is lrp, ig or gig, several with commas, or all."""
-        from .evidence.attribution.explain import explain
+        from ..evidence.attribution.explain import explain
 
         methods: Any = cases.split_names("lrp,ig,gig" if method == "all" else method) or [method]
         return explain(self._bridge(progress), case, methods, progress)
@@ -196,7 +196,7 @@ class Workbench(Memory):
         progress: Progress = quiet,
     ) -> Perturbation:
         """The case, and then its analogue years. Each step's `partial` is the result so far."""
-        from .evidence.attribution.perturb import perturb
+        from ..evidence.attribution.perturb import perturb
 
         ranked = (
             analogues and self.forecast(case, progress=progress).regions[case.region].anomaly_pct is not None
@@ -211,20 +211,20 @@ class Workbench(Memory):
 
     @pinned
     def whatif(self, case: Case, edits: Sequence[Edit], progress: Progress = quiet) -> WhatIf:
-        from .evidence.whatif import whatif
+        from ..evidence.whatif import whatif
 
         return whatif(self._bridge(progress), self.forecast(case, progress=progress), edits)
 
     @remembered
     def verdict(self, case: Case, progress: Progress = quiet) -> Verdict:
-        from .evidence.verdict.gather import verdict
+        from ..evidence.verdict.gather import verdict
 
         return verdict(self, self._bridge(progress), case, progress)
 
     @pinned
     def issue(self, case: Case, note: str | None = None, progress: Progress = quiet) -> Issued:
         """Freezes the forecast and its verdict; issuing it again adds a version."""
-        from .records.issue import issue
+        from ..records.issue import issue
 
         return issue(
             self._bridge(progress), self.forecast(case, progress=progress), self.verdict(case, progress), note
@@ -233,20 +233,20 @@ class Workbench(Memory):
     @pinned
     def issued(self, case: Case, version: int | None = None) -> Issued | None:
         """The newest version unless one is asked for; None if the case was never issued."""
-        from .records.stored import find
+        from ..records.stored import find
 
         return find(self.workspace, case, version)
 
     @pinned
     def verify(self, case: Case, version: int | None = None, progress: Progress = quiet) -> Verification:
-        from .records.verify import verify_case
+        from ..records.verify import verify_case
 
         progress(Step("Verifying", 0, 1))
         return verify_case(self.workspace, case, version)
 
     @pinned
     def track_record(self, progress: Progress = quiet) -> TrackRecord:
-        from .records.track import track_record
+        from ..records.track import track_record
 
         return track_record(self.workspace, progress)
 
@@ -261,13 +261,13 @@ class Workbench(Memory):
         progress: Progress = quiet,
     ) -> Monsoon:
         """`index` is AF, SA, SCS, EA, a region or a box. It needs no trained model."""
-        from .monsoon.names import question
+        from ..monsoon.names import question
 
         return self._monsoon(question(self.workspace.settings, index, lead, season, hindcast, year), progress)
 
     @remembered
     def _monsoon(self, question: Question, progress: Progress) -> Monsoon:
-        from .monsoon.run import monsoon
+        from ..monsoon.run import monsoon
 
         return monsoon(self.workspace, question, progress, mapped)
 
@@ -280,7 +280,7 @@ class Workbench(Memory):
         region: str | None,
         progress: Progress,
     ) -> Skill:
-        from .skill.assess import assess
+        from ..skill.assess import assess
 
         return assess(self._bridge(progress), season, start_month, systems, region, progress)
 

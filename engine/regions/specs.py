@@ -3,8 +3,8 @@
 import difflib
 import re
 
-from ..cache.errors import MeiyuError, UsageError
-from ..cache.settings import RegionSpec, Settings
+from ...cache.errors import MeiyuError, UsageError
+from ...cache.settings import RegionSpec, Settings
 
 
 def region_name(settings: Settings, text: str | None) -> str:

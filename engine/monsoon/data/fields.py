@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from ...cache.errors import MeiyuError
-from ...cache.grids import spacing, to_grid
-from ...cache.months import MONTH_NAMES, Season
-from ...cache.progress import Progress, Step
-from ...cache.seasonal import Period, by_season
-from ...cache.workspace import Workspace
-from ..skill.scores import mean, ratio
-from .record import Layer, Timing
+from ....cache.errors import MeiyuError
+from ....cache.grids import spacing, to_grid
+from ....cache.months import MONTH_NAMES, Season
+from ....cache.progress import Progress, Step
+from ....cache.seasonal import Period, by_season
+from ....cache.workspace import Workspace
+from ...skill.scores import mean, ratio
+from ..record import Layer, Timing
 
 PAST, COMING = range(-5, 1), range(1, 6)
 WINDS = ("u850", "v850")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..record import Record
 from .members import Fit, Sample, choose
-from .record import Record
 from .search import Candidates, search
 
 

@@ -9,13 +9,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from ..cache.errors import MeiyuError
-from ..cache.workspace import Workspace
-from .polygons import file_stamp
-from .results.base import Result
+from ...cache.errors import MeiyuError
+from ...cache.workspace import Workspace
+from ..regions.polygons import file_stamp
+from ..results.base import Result
 
 if TYPE_CHECKING:
-    from .bridge.bridge import Bridge
+    from ..bridge.bridge import Bridge
 
 R = TypeVar("R", bound=Result)
 
@@ -35,7 +35,7 @@ class Snapshot:
 
     @cached_property
     def bridge(self) -> Bridge:
-        from .bridge.bridge import Bridge
+        from ..bridge.bridge import Bridge
 
         bridge = Bridge(self.workspace)
         if bridge.training.model_id != self._model:
@@ -85,7 +85,7 @@ class Snapshot:
 @cache
 def code_version() -> str:
     """A hash of the code that computes. A version number would not change in a checkout that is pulled."""
-    engine = Path(__file__).parent
+    engine = Path(__file__).parents[1]
     files = [file for folder in (engine, engine.with_name("cache")) for file in sorted(folder.rglob("*.py"))]
     return _digest(b"".join(file.read_bytes() for file in files))
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..skill.scores import correlation, mean
-from .record import Record
-from .search import critical
+from ...skill.scores import correlation, mean
+from ..ensemble.search import critical
+from ..record import Record
 
 _BEST_SHARE, _STAND_INS = 0.05, 2
 

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..results.base import number
-from ..results.monsoon import NoiseFloor, Score
-from ..results.skill import Estimate
-from ..skill.scores import correlation, ratio
+from ...results.base import number
+from ...results.monsoon import NoiseFloor, Score
+from ...results.skill import Estimate
+from ...skill.scores import correlation, ratio
+from ..data.years import Years
+from ..record import Record
 from .picking import means, protocols, rmse
-from .record import Record
-from .years import Years
 
 RANGE = 0.8
 

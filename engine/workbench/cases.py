@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
-from ..cache.errors import MeiyuError, UsageError
-from ..cache.months import Month, Season
-from ..cache.workspace import Workspace
-from .region_specs import region_name
-from .results.case import Case, ModelName, Origin
+from ...cache.errors import MeiyuError, UsageError
+from ...cache.months import Month, Season
+from ...cache.workspace import Workspace
+from ..regions.specs import region_name
+from ..results.case import Case, ModelName, Origin
 
 Names = str | Iterable[str] | None
 

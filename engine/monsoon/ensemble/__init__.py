@@ -1,0 +1,1 @@
+"""One year's members: the search for predictors, and the regressions on them."""

@@ -1,0 +1,1 @@
+"""Which members are picked, how they score, and what they are compared with."""

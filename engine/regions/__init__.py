@@ -1,0 +1,1 @@
+"""Regions: their names, their polygons, and the points that they hold."""
