@@ -85,7 +85,7 @@ def test_charts_survive_gaps_and_flat_lines_in_ascii(values):
     ],
 )
 def test_the_look_follows_the_terminal(variables, expected):
-    code = "from meiyu.tui.views import look; print(*look.current())"
+    code = "from meiyu.tui.drawing import look; print(*look.current())"
     environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "FORCE_COLOR": "1", **variables}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert done.stdout.strip() == expected, done.stderr
