@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cache.progress import Step
-from ..workbench.snapshot import code_version
+from ..version import code_version
 from .driver import Driver
 from .models.model import FoldModel
 

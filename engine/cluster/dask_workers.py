@@ -22,7 +22,7 @@ from ...cache.errors import MeiyuError, UsageError
 from ...cache.progress import Progress, Step
 from ...cache.workers import Watch
 from ...cache.workspace import Workspace
-from ..workbench.snapshot import code_version
+from ..version import code_version
 from . import task
 from .jobs import QUEUES, Jobs, submitting
 

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from ...cache.errors import Cancelled, MeiyuError
 from ...cache.progress import Progress, Step
 from ...cache.threads import threads
-from ..workbench.snapshot import code_version
+from ..version import code_version
 
 REPORT_SECONDS = 0.5
 # torch's random numbers and the current folder belong to the process, so its threads take turns.

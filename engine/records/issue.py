@@ -14,7 +14,7 @@ from ..results.forecast import Forecast
 from ..results.issued import Issued, IssuedPoint, IssuedRegion
 from ..results.verdict import Verdict
 from ..skill.probabilities import tercile_bounds
-from ..workbench.snapshot import code_version
+from ..version import code_version
 from .names import record_name
 from .stored import append
 

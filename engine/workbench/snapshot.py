@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -13,6 +13,7 @@ from ...cache.errors import MeiyuError
 from ...cache.workspace import Workspace
 from ..regions.polygons import file_stamp
 from ..results.base import Result
+from ..version import code_version
 
 if TYPE_CHECKING:
     from ..bridge.bridge import Bridge
@@ -80,14 +81,6 @@ class Snapshot:
     def _read_stamp(self) -> list[Any]:
         """What the workspace does not report: edits to GeoJSON files, and changes made through itself."""
         return [self.workspace.settings, self.workspace.fingerprint(), *map(file_stamp, self._shape_files())]
-
-
-@cache
-def code_version() -> str:
-    """A hash of the code that computes. A version number would not change in a checkout that is pulled."""
-    engine = Path(__file__).parents[1]
-    files = [file for folder in (engine, engine.with_name("cache")) for file in sorted(folder.rglob("*.py"))]
-    return _digest(b"".join(file.read_bytes() for file in files))
 
 
 def _digest(content: bytes) -> str:

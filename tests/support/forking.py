@@ -128,7 +128,7 @@ def _serve():
     # What torch and xarray import on first use takes seconds.
     torch.optim.AdamW([torch.zeros(1, requires_grad=True)]).step()
     sys.modules["xarray"].Dataset({"a": ("x", [0.0])}, {"x": [0]})
-    sys.modules["meiyu.engine.workbench.snapshot"].code_version()
+    sys.modules["meiyu.engine.version"].code_version()
     sys.dont_write_bytecode = True
     gc.freeze()
     for line in sys.stdin:

@@ -13,7 +13,7 @@ from ....cache.months import Month, Season
 from ....cache.progress import Progress, Step
 from ....cache.seasonal import Period, season_rows, season_value
 from ....cache.workspace import Workspace
-from ...workbench.snapshot import code_version
+from ...version import code_version
 from ..fitted import Fitted
 from .layout import Layout
 from .scaling import floored, pooled, standardise

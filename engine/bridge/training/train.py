@@ -14,7 +14,7 @@ from ....cache.threads import threads
 from ....cache.workers import overall, spread
 from ....cache.workspace import Workspace
 from ...results.training import Training
-from ...workbench.snapshot import code_version
+from ...version import code_version
 from ..card import Card, model_settings, reanalysis_fingerprint
 from ..fitted import Arrays
 from ..inputs.folds import Fold, make_blocks, make_folds
