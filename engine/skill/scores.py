@@ -107,6 +107,14 @@ def correlation_p(r: np.ndarray, years: np.ndarray) -> np.ndarray:
     return stdtr(freedom, -r * np.sqrt(freedom / np.maximum(1 - r**2, 1e-12)))
 
 
+def needed_correlation(years: int, level: float) -> float:
+    """The correlation that unrelated series pass with that one-sided chance."""
+    from scipy.special import stdtrit
+
+    t = stdtrit(years - 2, 1 - level)
+    return float(t / np.sqrt(years - 2 + t**2))
+
+
 def skilful(fcst: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The correlation across years (the first axis), and whether it is above zero at the 95% level."""
     r = correlation(fcst, obs, axis=0)

@@ -1,12 +1,12 @@
 """From what the user asked for to a case, with the defaults filled in. Only the manifest is read."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.months import Month, Season
 from ...cache.workspace import Workspace
+from ..bridge.reach import cached_starts, reaches, reanalysis_years
 from ..regions.specs import region_name
 from ..results.case import Case, ModelName, Origin
 
@@ -77,29 +77,6 @@ def system_names(workspace: Workspace, systems: Names) -> tuple[str, ...] | None
     return tuple(sorted(chosen)) or None
 
 
-def cached_starts(workspace: Workspace, systems: tuple[str, ...] | None = None) -> dict[Month, list[str]]:
-    """Each start's systems, newest start first."""
-    starts = defaultdict(list)
-    for system in systems or workspace.sources("forecast"):
-        for start in workspace.starts(system):
-            starts[start].append(system)
-    return dict(sorted(starts.items(), reverse=True))
-
-
-def reanalysis_years(workspace: Workspace, season: Season) -> list[int]:
-    """The years in which reanalysis holds the whole season of every predictor, newest first."""
-    held = workspace.holdings("reanalysis")
-    shared: set[int] | None = None
-    for predictor in workspace.settings.predictors:
-        source = workspace.source_for("reanalysis", predictor)
-        months = {
-            m for each in held if (each.source, each.variable) == (source, predictor) for m in each.months
-        }
-        years = {month.year for month in months if months.issuperset(season.months(month.year))}
-        shared = years if shared is None else shared & years
-    return sorted(shared or (), reverse=True)
-
-
 def siblings(workspace: Workspace, case: Case) -> list[Case]:
     """The case from every start that reaches its season, oldest first; it is one of them."""
     if case.start is None:
@@ -132,18 +109,6 @@ def check_required(origin: Origin, case: Case, require: int) -> None:
     raise MeiyuError(
         f"The start {case.start} has {len(origin.systems)} of {total} systems, and {require} are required."
         f"{reasons} Fetch or add more systems, or lower --require."
-    )
-
-
-def reaches(workspace: Workspace, start: Month, season: Season, systems: tuple[str, ...] | None) -> bool:
-    """Whether some system's leads run from that start to the season's end."""
-    end = Month(season.year_after(start), season.last)
-    return any(
-        end in period.months
-        for system in systems or workspace.sources("forecast")
-        for entry in workspace.manifest.runs("forecast", system).get(str(start), [])
-        for variable in entry.variables
-        for period in entry.periods(variable)
     )
 
 

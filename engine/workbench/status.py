@@ -7,9 +7,9 @@ from ...cache.months import Month, Season
 from ...cache.readers.piece import ROLES
 from ...cache.workspace import Workspace
 from ..bridge.card import Card
+from ..bridge.reach import cached_starts, reaches, reanalysis_years
 from ..records.names import record_name
 from ..results.status import Cached, CachedStart, IssuedEntry, NextStep, Status
-from .cases import cached_starts, reaches, reanalysis_years
 
 # A sentence on what is missing, the step that mends it, or both.
 Gap = tuple[str | None, NextStep | None]

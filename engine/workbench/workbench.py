@@ -217,7 +217,7 @@ class Workbench(Memory):
 
     @remembered
     def verdict(self, case: Case, progress: Progress = quiet) -> Verdict:
-        from ..evidence.verdict.gather import verdict
+        from .verdict import verdict
 
         return verdict(self, self._bridge(progress), case, progress)
 

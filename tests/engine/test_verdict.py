@@ -8,8 +8,9 @@ from support.worlds import noise_world, planted_world
 from meiyu.engine import Workbench
 from meiyu.engine.evidence.verdict import model
 from meiyu.engine.evidence.verdict.check import Check
-from meiyu.engine.evidence.verdict.historical import needed_correlation, skill
+from meiyu.engine.evidence.verdict.historical import skill
 from meiyu.engine.evidence.verdict.summary import overall
+from meiyu.engine.skill.scores import needed_correlation
 
 REGIONS = ["central-china", "22,30,97,106", "22,30,108,120", "34,42,97,106", "34,42,108,120"]
 

@@ -11,7 +11,6 @@ from ....cache.errors import MeiyuError
 from ....cache.months import Season
 from ....cache.progress import Progress, Step, quiet
 from ....cache.workspace import Workspace
-from ...workbench.cases import reaches
 from ..inputs import anomalies
 from ..inputs.anomalies import Yearly
 from ..inputs.ensembles import Summary, summarise
@@ -20,6 +19,7 @@ from ..inputs.layout import Layout
 from ..inputs.rain import predictand, seasonal_rain, well_reported
 from ..inputs.scaling import Scaling
 from ..inputs.table import Table
+from ..reach import reaches
 
 FEWEST_SCORED = 10
 KEPT_BYTES = 100_000_000

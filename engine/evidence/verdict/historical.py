@@ -1,15 +1,12 @@
 """What the model's record says. Only these lines can carry a verdict to `supports`."""
 
-import math
-
 import numpy as np
-from scipy.special import stdtrit
 
 from ....cache.months import MONTH_NAMES, Month
 from ...results.conditional import ConditionalSkill
 from ...results.forecast import Forecast
 from ...results.verdict import Line
-from ...skill.scores import correlation
+from ...skill.scores import correlation, needed_correlation
 from .check import Check, chance, is_dry, own_region, side, weigh
 
 # Far stricter than the usual 0.05. Forecasters try many regions and starts, and cross-validated
@@ -22,12 +19,6 @@ RECORD_LEVEL = 0.10
 FEWEST_PRECEDENTS = 5
 ANALOGUE_LEVEL = 0.10
 SOME_ACC = 0.1
-
-
-def needed_correlation(years: int, level: float) -> float:
-    """The correlation that unrelated series pass with that one-sided chance."""
-    t = stdtrit(years - 2, 1 - level)
-    return float(t / math.sqrt(years - 2 + t**2))
 
 
 def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Line:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
+from ...skill.scores import needed_correlation
 from ..record import Layer, Record
 from . import patches
 
@@ -30,12 +30,6 @@ class Candidates(NamedTuple):
         row = candidate - int(np.searchsorted(self.layer, self.layer[candidate]))
         span = slice(areas.indptr[row], areas.indptr[row + 1])
         return areas.indices[span], areas.data[span]
-
-
-def critical(years: int, significance: float) -> float:
-    """The least correlation that Student's two-sided test calls significant."""
-    t = stdtrit(years - 2, 1 - significance / 2)
-    return float(t / np.sqrt(years - 2 + t**2))
 
 
 def unit(values: np.ndarray) -> np.ndarray:
@@ -86,9 +80,8 @@ def _patch_means(
     past = anomalies[:-1]
     length = np.sqrt(np.einsum("yc,yc->c", past, past))
     # A gap in any of the years makes the bar NaN, and the cell is then in no patch.
-    bar = np.where(np.isfinite(anomalies[-1]), length, np.nan) * critical(
-        len(past), record.settings.significance
-    )
+    critical = needed_correlation(len(past), record.settings.significance / 2)
+    bar = np.where(np.isfinite(anomalies[-1]), length, np.nan) * critical
     products = rain.astype(np.float32) @ past
     masks = np.concatenate([products > bar, products < -bar]).reshape(-1, *layer.values.shape[1:])
     maps, areas = patches.find(masks, layer.lats, layer.lons, record.settings.least_patch_km2)
@@ -112,6 +105,7 @@ def wind_share(series: np.ndarray, wind: np.ndarray, least_years: int, significa
         if winds.size:
             cells = unit(winds.reshape(len(winds), -1).T).T
             strength = np.abs(unit(series[np.ix_(alike, years)]).astype(np.float32) @ cells)
-            significant = (strength > critical(len(winds), significance)).reshape(-1, *winds.shape[1:]).any(1)
+            critical = needed_correlation(len(winds), significance / 2)
+            significant = (strength > critical).reshape(-1, *winds.shape[1:]).any(1)
             share[alike] = np.count_nonzero(significant, axis=-1) / winds.shape[-1]
     return share

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...skill.scores import correlation, mean
-from ..ensemble.search import critical
+from ...skill.scores import correlation, mean, needed_correlation
 from ..record import Record
 
 _BEST_SHARE, _STAND_INS = 0.05, 2
@@ -32,7 +31,8 @@ def rmse(fcst: np.ndarray, obs: np.ndarray) -> np.ndarray:
 def pick(members: np.ndarray, observed: np.ndarray, significance: float) -> Picked:
     """`members` is on (year, member)."""
     cc, error = correlation(members.T, observed), rmse(members.T, observed)
-    skilful = (cc >= critical(len(observed), significance)) & (error <= np.quantile(error, _BEST_SHARE))
+    critical = needed_correlation(len(observed), significance / 2)
+    skilful = (cc >= critical) & (error <= np.quantile(error, _BEST_SHARE))
     used = skilful.copy()
     if not used.any():
         for score in (-cc, error):

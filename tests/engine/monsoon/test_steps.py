@@ -12,11 +12,12 @@ from meiyu.engine.monsoon.data.fields import coarsened
 from meiyu.engine.monsoon.data.indices import Land, index_series
 from meiyu.engine.monsoon.ensemble import patches
 from meiyu.engine.monsoon.ensemble.members import Sample, all_members, choose
-from meiyu.engine.monsoon.ensemble.search import Candidates, critical, wind_share
+from meiyu.engine.monsoon.ensemble.search import Candidates, wind_share
 from meiyu.engine.monsoon.record import Timing
 from meiyu.engine.monsoon.skill.alternatives import shrunk
 from meiyu.engine.monsoon.skill.picking import pick
 from meiyu.engine.monsoon.skill.scoring import score
+from meiyu.engine.skill.scores import needed_correlation
 
 LATS, LONS = np.arange(-20.0, 21, 5), np.arange(0.0, 360, 10)
 
@@ -37,7 +38,7 @@ def test_leads_are_the_papers(lead, start, ended):
 
 
 def test_twelve_years_need_the_papers_correlation():
-    assert critical(12, 0.05) == pytest.approx(0.576, abs=5e-4)
+    assert needed_correlation(12, 0.05 / 2) == pytest.approx(0.576, abs=5e-4)
 
 
 def test_scores_are_those_of_the_years_that_have_a_forecast():

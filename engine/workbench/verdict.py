@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....cache.progress import Progress, Step
-from ...regions.region import resolve
-from ...results.case import Case
-from ...results.verdict import Verdict
-from ..analogues import well_observed
-from ..conditional import other_hindcasts
-from . import historical, model, physical
-from .check import own_region
-from .summary import in_sample, summed_up
+from ...cache.progress import Progress, Step
+from ..evidence.analogues import well_observed
+from ..evidence.conditional import other_hindcasts
+from ..evidence.verdict import historical, model, physical
+from ..evidence.verdict.check import own_region
+from ..evidence.verdict.summary import in_sample, summed_up
+from ..regions.region import resolve
+from ..results.case import Case
+from ..results.verdict import Verdict
 
 if TYPE_CHECKING:
-    from ...bridge.bridge import Bridge
-    from ...workbench import Workbench
+    from ..bridge.bridge import Bridge
+    from .workbench import Workbench
 
 STAGES = 5
 
