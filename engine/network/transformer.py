@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .blocks import Layer, Layers, linear, transform
+from .blocks import Layer, Layers, transform
+from .kernels import linear
 
 # The patch embedding starts faint, so that what it learns soon outweighs its random start, which would
 # otherwise give relevance to every predictor alike.
@@ -65,6 +66,7 @@ class Block(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         width, self.bias = shape.width, shape.bias
+        self.query_scale = (width // shape.heads) ** -0.5
         self.qkv = nn.Linear(width, 3 * width, shape.bias)
         self.mix = nn.Linear(width, width, shape.bias)
         self.up = nn.Linear(width, 4 * width, shape.bias)
@@ -94,13 +96,12 @@ class Block(nn.Module):
         def leaving(layer: nn.Linear, by: Modulation) -> Layer:
             return lambda hidden: _through(layer, hidden, precision) * by.gate
 
+        def qkv(tokens: Tensor, asking: slice) -> Sequence[Tensor]:
+            query, key, value = entering(self.qkv, first)(tokens).chunk(3, dim=-1)
+            return query[:, asking] * self.query_scale, key, value
+
         first, second = self.modulations(season)
-        return Layers(
-            entering(self.qkv, first),
-            leaving(self.mix, first),
-            entering(self.up, second),
-            leaving(self.down, second),
-        )
+        return Layers(qkv, leaving(self.mix, first), entering(self.up, second), leaving(self.down, second))
 
 
 def _through(layer: nn.Linear, values: Tensor, precision: torch.dtype) -> Tensor:

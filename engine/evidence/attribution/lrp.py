@@ -4,13 +4,18 @@ With attention weights, norm divisors and GELU's ratio held constant, the networ
 Gradient times value is then the ε rule as ε goes to zero, so one backward pass does all the blocks.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
 from ....cache.progress import Progress, Step, quiet
-from ...network.blocks import Rules, inverse_rms, linear
+from ...network.blocks import Rules
+from ...network.folded import Folded
+from ...network.hardware import side_by_side
+from ...network.kernels import inverse_rms, linear
 from ...network.transformer import to_fields, to_patches
-from .phi import Folded, Phi
+from .phi import Phi
 
 GAMMA = 0.25
 
@@ -38,23 +43,23 @@ def gamma_rule(inputs: Tensor, weight: Tensor, outputs: Tensor, relevance: Tenso
     return inputs * linear(share, weight.T) + sizes * linear(boost * sign * share, weight.abs().T)
 
 
-def _through_network(network: Folded, fields: Tensor, gamma: float) -> Tensor:
+def _through_network(network: Folded, gamma: float, fields: Tensor) -> Tensor:
     patches = to_patches(fields, network.shape)
-    embedded = linear(patches, network.embedding)
-    tokens = linear(embedded, network.projection).requires_grad_()
+    embedded = network.embedding(patches)
+    projection = network.exact_projection
+    tokens = linear(embedded, projection).requires_grad_()
     (gradient,) = torch.autograd.grad(network.from_tokens(tokens, Conservative()).sum(), tokens)
     tokens = tokens.detach()
-    relevance = gamma_rule(embedded, network.projection, tokens, gradient * tokens, gamma)
-    return to_fields(gamma_rule(patches, network.embedding, embedded, relevance, gamma), network.shape)
+    relevance = gamma_rule(embedded, projection, tokens, gradient * tokens, gamma)
+    return to_fields(gamma_rule(patches, network.embedding.weight, embedded, relevance, gamma), network.shape)
 
 
 def lrp(phi: Phi, fields: Tensor, progress: Progress = quiet, gamma: float = GAMMA) -> Tensor:
     """The relevance of each value of the fields, which are on (batch, predictor, lat, lon)."""
     relevance = torch.zeros_like(fields) if phi.weights is None else fields * phi.weights
     if phi.network is not None:
-        done = 0
-        for part in phi.batches(fields):
-            progress(Step("Propagating relevance", done, len(fields)))
-            relevance[done : done + len(part)] += _through_network(phi.network, part, gamma)
-            done += len(part)
+        parts, through = phi.batches(len(fields)), partial(_through_network, phi.network, gamma)
+        for part, found in zip(parts, side_by_side(through, [fields[part] for part in parts]), strict=True):
+            relevance[part] += found
+            progress(Step("Propagating relevance", part.stop, len(fields)))
     return relevance

@@ -1,63 +1,21 @@
-"""Φ made quick to evaluate many times: one season, one region, and weights that never change."""
+"""Φ made quick to evaluate many times."""
 
 import copy
-from collections.abc import Iterator
-from functools import partial
+from functools import cached_property
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...network import hardware
-from ...network.blocks import PLAIN, Layer, Layers, Rules, linear, transform
+from ...network.folded import Folded
 from ...network.target import Target
-from ...network.transformer import Modulation, Network, to_patches
+from ...network.transformer import to_patches
 
 # A narrower network is quick enough in float32.
 FAST_WIDTH = 128
-# Tokens times width in one batch on a CPU. It keeps a block's work in cache, and a cancel prompt.
-BATCH_VALUES = 200_000
-
-
-class Folded:
-    """The network from its embedded patches to one number, with the season folded into the weights."""
-
-    def __init__(self, network: Network, season: int, readout: Tensor, precision: torch.dtype) -> None:
-        self.shape, self.precision = network.shape, precision
-        place = hardware.device()
-        with torch.no_grad():
-            embedded = network.seasons.weight[season]
-            self.embedding = network.embedding.weight.detach().to(place)
-            self.projection = network.projection.weight.detach().to(place)
-            self.constants = (torch.cat([embedded[None], network.positions]) * self.shape.bias).to(place)
-            self.blocks: list[Layers] = []
-            for block in network.blocks:
-                first, second = block.modulations(embedded)
-                self.blocks.append(
-                    Layers(
-                        self._entering(block.qkv, first),
-                        self._leaving(block.mix, first),
-                        self._entering(block.up, second),
-                        self._leaving(block.down, second),
-                    )
-                )
-            hidden, output = (network.head.get_parameter(f"{name}.weight") for name in ("hidden", "output"))
-            self.readout = (readout @ output @ hidden).to(place)
-            self.offset = float(readout @ network.head(torch.zeros_like(embedded)))
-
-    def _layer(self, weight: Tensor, bias: Tensor) -> Layer:
-        weight, bias = (part.to(hardware.device(), self.precision) for part in (weight, bias))
-        return partial(linear, weight=weight, bias=bias)
-
-    def _entering(self, layer: nn.Linear, by: Modulation) -> Layer:
-        return self._layer(layer.weight * by.scale, layer(by.shift))
-
-    def _leaving(self, layer: nn.Linear, by: Modulation) -> Layer:
-        bias = layer.bias if self.shape.bias else 0.0
-        return self._layer(layer.weight * by.gate[:, None], bias * by.gate)
-
-    def from_tokens(self, patches: Tensor, rules: Rules = PLAIN) -> Tensor:
-        tokens = nn.functional.pad(patches, (0, 0, 1, 0)) + self.constants
-        return transform(tokens, self.blocks, self.shape.heads, rules) @ self.readout + self.offset
+# Tokens times width in one batch. On a CPU it keeps a block's work in cache, and a cancel prompt.
+BATCH_VALUES = {"cpu": 200_000, "cuda": 6_400_000}
+LARGEST_BATCH = 256
 
 
 class Phi:
@@ -69,16 +27,21 @@ class Phi:
     def __init__(self, target: Target, precision: torch.dtype = torch.float32) -> None:
         self.target, self.precision, self.device = target, precision, hardware.device()
         self.weights = None if target.weights is None else target.weights.float().to(self.device)
-        self.network, self.batch = None, 64
-        if target.network is not None and target.readout is not None:
-            self.network = Folded(target.network, target.season, target.readout.float(), precision)
-            if self.device.type == "cpu":
-                values = BATCH_VALUES * torch.get_num_threads()
-                self.batch = min(max(1, values // self.network.constants.numel()), 256)
+        self.batch = 64
+        if target.network is not None:
+            fitting = BATCH_VALUES[self.device.type] // target.network.positions.numel()
+            self.batch = min(max(1, fitting), LARGEST_BATCH)
+
+    @cached_property
+    def network(self) -> Folded | None:
+        target = self.target
+        if target.network is None or target.readout is None:
+            return None
+        return Folded(target.network, target.season, target.readout, self.precision)
 
     def fast(self) -> "Phi":
         """The same function in reduced precision, or this very object where that would gain nothing."""
-        if self.network is None or self.network.shape.width < FAST_WIDTH:
+        if self.target.network is None or self.target.network.shape.width < FAST_WIDTH:
             return self
         precision = hardware.fast_precision()
         return self if precision == self.precision else Phi(self.target, precision)
@@ -91,24 +54,25 @@ class Phi:
             direct = fields.flatten(1) @ self.weights.reshape(-1, 1)
         if self.network is None:
             return direct
-        patches = linear(to_patches(fields, self.network.shape), self.network.embedding)
+        patches = self.network.embedding(to_patches(fields, self.network.shape))
         return torch.cat([patches.flatten(1), direct], dim=1)
 
     def decode(self, codes: Tensor) -> Tensor:
         value = codes[:, -1] + self.target.offset
         if self.network is None:
             return value
-        projection = self.network.projection.to(self.precision)
-        patches = codes[:, :-1].unflatten(1, (-1, projection.shape[1]))
-        return value + self.network.from_tokens(linear(patches, projection))
+        patches = codes[:, :-1].unflatten(1, (len(self.network.constants) - 1, -1))
+        return value + self.network.from_tokens(self.network.projection(patches))
 
     def __call__(self, fields: Tensor) -> Tensor:
         """Φ of each of the fields, which are on (batch, predictor, lat, lon)."""
-        return torch.cat([self.decode(self.encode(part)) for part in self.batches(fields)])
+        return torch.cat([self.decode(self.encode(part)) for part in fields.split(self.batch)])
 
-    def batches(self, rows: Tensor) -> Iterator[Tensor]:
-        """The rows in batches of near equal size."""
-        return iter(rows.tensor_split(-(-len(rows) // self.batch)))
+    def batches(self, count: int, runs: int = 1) -> list[slice]:
+        """That many rows, each of `runs` runs of the network, cut evenly and so that no core is left idle."""
+        lanes, size = hardware.lanes(), max(self.batch // runs, 1)
+        parts = min(-(-count // (size * lanes)) * lanes, count)
+        return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
 def randomised(target: Target, seed: int = 0) -> Target:

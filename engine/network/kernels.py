@@ -1,0 +1,110 @@
+"""Matrix products and the norm, through the quickest kernels that torch has for them."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+NORM_EPSILON = 1e-6
+# Below these sizes, of a product and of a frozen weight, calling oneDNN costs more than it saves.
+LARGE_PRODUCT = 2**22
+LARGE_WEIGHT = 2**14
+
+
+def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """An affine map at the weight's precision."""
+    values = values.to(weight.dtype)
+    if values.numel() * len(weight) >= LARGE_PRODUCT and weight.dtype == torch.float32 and _one_dnn(weight):
+        return _OneDnnLinear.apply(values, weight, bias)  # pyright: ignore[reportReturnType]
+    return functional.linear(values, weight, bias)
+
+
+class Frozen:
+    """`linear` with a weight that never changes, so it is put in oneDNN's own order once and not each time."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        self.weight, self.bias = weight, bias
+
+    def __call__(self, values: Tensor) -> Tensor:
+        if self.weight.numel() >= LARGE_WEIGHT and _one_dnn(self.weight):
+            return _FrozenLinear.apply(values.to(self.weight.dtype), self)  # pyright: ignore[reportReturnType]
+        return linear(values, self.weight, self.bias)
+
+    @cached_property
+    def packed(self) -> Tensor:
+        return _packed(self.weight)
+
+    @cached_property
+    def packed_transpose(self) -> Tensor:
+        return _packed(self.weight.T)
+
+
+def inverse_rms(tokens: Tensor) -> Tensor:
+    length = torch.linalg.vector_norm(tokens, dim=-1, keepdim=True)
+    return length.square_().div_(tokens.shape[-1]).add_(NORM_EPSILON).rsqrt_()
+
+
+def rms_norm(tokens: Tensor) -> Tensor:
+    """On a CPU torch builds its own from parts, and makes three times as many passes."""
+    return _Norm.apply(tokens)  # pyright: ignore[reportReturnType]
+
+
+class _Norm(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, tokens: Tensor) -> Tensor:
+        factor = inverse_rms(tokens)
+        normed = tokens * factor
+        ctx.save_for_backward(normed, factor)
+        return normed
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        (normed, factor), (gradient,) = ctx.saved_tensors, gradients
+        along = (gradient * normed).mean(-1, keepdim=True)
+        return torch.addcmul(gradient, normed, along, value=-1).mul_(factor)
+
+
+def _one_dnn(weight: Tensor) -> bool:
+    usable = weight.is_cpu and torch.backends.mkldnn.is_available()
+    return usable and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def _packed(weight: Tensor) -> Tensor:
+    # The order suits batches of about this many rows, and is right for any.
+    return torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+
+
+def _product(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+
+
+class _OneDnnLinear(torch.autograd.Function):
+    """torch sends float32 products to MKL, which runs at half of oneDNN's speed on AMD processors."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(values if weight.requires_grad else None, weight)
+        return _product(values, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (values, weight), (gradient,) = ctx.saved_tensors, gradients
+        rows = gradient.flatten(0, -2)
+        return (
+            _product(gradient, weight.T) if ctx.needs_input_grad[0] else None,
+            _product(rows.T, values.flatten(0, -2).T) if ctx.needs_input_grad[1] else None,
+            rows.sum(0) if ctx.needs_input_grad[2] else None,
+        )
+
+
+class _FrozenLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, layer: Frozen) -> Tensor:
+        ctx.layer = layer
+        return _product(values, layer.packed, layer.bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return _product(gradients[0], ctx.layer.packed_transpose), None
