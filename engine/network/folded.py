@@ -1,13 +1,14 @@
 """A trained network made quick to run many times: one season, one readout, and weights that never change."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from . import hardware
-from .blocks import PLAIN, Layers, Rules, transform
-from .kernels import Frozen
+from .blocks import PLAIN, Layer, Layers, Rules, transform
+from .kernels import linear
 from .transformer import Block, Network
 
 
@@ -18,20 +19,20 @@ class Folded:
     def __init__(self, network: Network, season: int, readout: Tensor, precision: torch.dtype) -> None:
         self.shape, self.precision = network.shape, precision
         place, embedded = hardware.device(), network.seasons.weight[season]
-        self.embedding = Frozen(network.embedding.weight.detach().to(place))
-        self.exact_projection = network.projection.weight.detach().to(place)
-        self.projection = Frozen(self.exact_projection.to(precision))
+        self.embedding = network.embedding.weight.detach().to(place)
+        self.projection = network.projection.weight.detach().to(place)
         self.constants = (torch.cat([embedded[None], network.positions]) * self.shape.bias).to(place)
         self.blocks = [self._layers(block, embedded) for block in network.blocks]
         hidden, output = (network.head.get_parameter(f"{name}.weight") for name in ("hidden", "output"))
         self.readout = (readout.to(output) @ output @ hidden).to(place)
         self.offset = float(readout.to(output) @ network.head(torch.zeros_like(embedded)))
 
-    def _frozen(self, weight: Tensor, bias: Tensor) -> Frozen:
-        return Frozen(*(part.to(hardware.device(), self.precision) for part in (weight, bias)))
+    def _frozen(self, weight: Tensor, bias: Tensor) -> Layer:
+        weight, bias = (part.to(hardware.device(), self.precision) for part in (weight, bias))
+        return partial(linear, weight=weight, bias=bias)
 
     def _layers(self, block: Block, season: Tensor) -> Layers:
-        def gated(layer: nn.Linear, gate: Tensor) -> Frozen:
+        def gated(layer: nn.Linear, gate: Tensor) -> Layer:
             return self._frozen(layer.weight * gate[:, None], (layer.bias if block.bias else 0.0) * gate)
 
         first, second = block.modulations(season)

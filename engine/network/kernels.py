@@ -1,6 +1,6 @@
 """Matrix products and the norm, through the quickest kernels that torch has for them."""
 
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import torch
@@ -8,37 +8,16 @@ from torch import Tensor
 from torch.nn import functional
 
 NORM_EPSILON = 1e-6
-# Below these sizes, of a product and of a frozen weight, calling oneDNN costs more than it saves.
+# Below this many multiplications, calling oneDNN costs more than it saves.
 LARGE_PRODUCT = 2**22
-LARGE_WEIGHT = 2**14
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """An affine map at the weight's precision."""
     values = values.to(weight.dtype)
-    if values.numel() * len(weight) >= LARGE_PRODUCT and weight.dtype == torch.float32 and _one_dnn(weight):
+    if values.numel() * len(weight) >= LARGE_PRODUCT and _suits_one_dnn(weight):
         return _OneDnnLinear.apply(values, weight, bias)  # pyright: ignore[reportReturnType]
     return functional.linear(values, weight, bias)
-
-
-class Frozen:
-    """`linear` with a weight that never changes, so it is put in oneDNN's own order once and not each time."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
-        self.weight, self.bias = weight, bias
-
-    def __call__(self, values: Tensor) -> Tensor:
-        if self.weight.numel() >= LARGE_WEIGHT and _one_dnn(self.weight):
-            return _FrozenLinear.apply(values.to(self.weight.dtype), self)  # pyright: ignore[reportReturnType]
-        return linear(values, self.weight, self.bias)
-
-    @cached_property
-    def packed(self) -> Tensor:
-        return _packed(self.weight)
-
-    @cached_property
-    def packed_transpose(self) -> Tensor:
-        return _packed(self.weight.T)
 
 
 def inverse_rms(tokens: Tensor) -> Tensor:
@@ -66,14 +45,16 @@ class _Norm(torch.autograd.Function):
         return torch.addcmul(gradient, normed, along, value=-1).mul_(factor)
 
 
-def _one_dnn(weight: Tensor) -> bool:
-    usable = weight.is_cpu and torch.backends.mkldnn.is_available()
-    return usable and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+def _suits_one_dnn(weight: Tensor) -> bool:
+    if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
+        return False
+    # torch's own way to the gradient of a bfloat16 weight is the quicker one.
+    return weight.dtype == torch.float32 or (not weight.requires_grad and _one_dnn_has_bfloat16())
 
 
-def _packed(weight: Tensor) -> Tensor:
-    # The order suits batches of about this many rows, and is right for any.
-    return torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+@cache
+def _one_dnn_has_bfloat16() -> bool:
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def _product(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -97,14 +78,3 @@ class _OneDnnLinear(torch.autograd.Function):
             _product(rows.T, values.flatten(0, -2).T) if ctx.needs_input_grad[1] else None,
             rows.sum(0) if ctx.needs_input_grad[2] else None,
         )
-
-
-class _FrozenLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, values: Tensor, layer: Frozen) -> Tensor:
-        ctx.layer = layer
-        return _product(values, layer.packed, layer.bias)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _product(gradients[0], ctx.layer.packed_transpose), None

@@ -45,13 +45,12 @@ def gamma_rule(inputs: Tensor, weight: Tensor, outputs: Tensor, relevance: Tenso
 
 def _through_network(network: Folded, gamma: float, fields: Tensor) -> Tensor:
     patches = to_patches(fields, network.shape)
-    embedded = network.embedding(patches)
-    projection = network.exact_projection
-    tokens = linear(embedded, projection).requires_grad_()
+    embedded = linear(patches, network.embedding)
+    tokens = linear(embedded, network.projection).requires_grad_()
     (gradient,) = torch.autograd.grad(network.from_tokens(tokens, Conservative()).sum(), tokens)
     tokens = tokens.detach()
-    relevance = gamma_rule(embedded, projection, tokens, gradient * tokens, gamma)
-    return to_fields(gamma_rule(patches, network.embedding.weight, embedded, relevance, gamma), network.shape)
+    relevance = gamma_rule(embedded, network.projection, tokens, gradient * tokens, gamma)
+    return to_fields(gamma_rule(patches, network.embedding, embedded, relevance, gamma), network.shape)
 
 
 def lrp(phi: Phi, fields: Tensor, progress: Progress = quiet, gamma: float = GAMMA) -> Tensor:

@@ -72,7 +72,9 @@ class Trials:
             kept = phi.encode((masks.view(torch.uint8).float()[:, None] * self.fields).flatten(0, 1))
             kept = kept.unflatten(0, (len(masks), -1))
             codes = torch.stack([self.whole - kept, kept], dim=1).flatten(0, 2)
-            decoded = torch.cat([phi.decode(rows) for rows in codes.tensor_split(-(-len(codes) // phi.batch))])
+            decoded = torch.cat(
+                [phi.decode(rows) for rows in codes.tensor_split(-(-len(codes) // phi.batch))]
+            )
             return decoded.view(len(masks), 2, -1).mean(-1).cpu().numpy()
 
         values, parts = np.empty((len(numbers), 2)), phi.batches(len(numbers), 2 * len(self.fields))

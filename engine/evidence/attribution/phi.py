@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ...network import hardware
 from ...network.folded import Folded
+from ...network.kernels import linear
 from ...network.target import Target
 from ...network.transformer import to_patches
 
@@ -54,15 +55,16 @@ class Phi:
             direct = fields.flatten(1) @ self.weights.reshape(-1, 1)
         if self.network is None:
             return direct
-        patches = self.network.embedding(to_patches(fields, self.network.shape))
+        patches = linear(to_patches(fields, self.network.shape), self.network.embedding)
         return torch.cat([patches.flatten(1), direct], dim=1)
 
     def decode(self, codes: Tensor) -> Tensor:
         value = codes[:, -1] + self.target.offset
         if self.network is None:
             return value
-        patches = codes[:, :-1].unflatten(1, (len(self.network.constants) - 1, -1))
-        return value + self.network.from_tokens(self.network.projection(patches))
+        projection = self.network.projection.to(self.precision)
+        patches = codes[:, :-1].unflatten(1, (-1, projection.shape[1]))
+        return value + self.network.from_tokens(linear(patches, projection))
 
     def __call__(self, fields: Tensor) -> Tensor:
         """Φ of each of the fields, which are on (batch, predictor, lat, lon)."""
