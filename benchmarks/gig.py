@@ -2,18 +2,18 @@
 
 import torch
 from support.peers import saliency_gig
-from support.plain import PAPER, PlainPhi
-from support.subjects import anomalies, random_target
+from support.plain import PlainPhi
 
 from meiyu.engine.evidence.attribution.gradients import guided_path
 from meiyu.engine.evidence.attribution.phi import Phi
 
-from .pairs import least_cosine, require, row, timed
+from .pairs import least_cosine, require, row, subject, timed
 
 
 def measure() -> list[dict]:
-    target, fields = random_target(PAPER), anomalies(7, PAPER)
+    target, fields = subject(7)
     plain = PlainPhi(target)
+    guided_path(Phi(target).fast(), fields, steps=2)  # as the peer, which comes second, finds torch warm
     ours = timed(lambda: guided_path(Phi(target).fast(), fields))
     peer = timed(lambda: torch.stack([saliency_gig(plain, field) for field in fields]))
     cosine = least_cosine(ours.result, peer.result)

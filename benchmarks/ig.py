@@ -1,17 +1,16 @@
 """Integrated Gradients of one case in 50 steps, against Captum."""
 
 from support.peers import captum_ig
-from support.plain import PAPER, PlainPhi
-from support.subjects import anomalies, random_target
+from support.plain import PlainPhi
 
 from meiyu.engine.evidence.attribution.gradients import integrated_gradients
 from meiyu.engine.evidence.attribution.phi import Phi
 
-from .pairs import least_cosine, require, row, timed
+from .pairs import least_cosine, require, row, subject, timed
 
 
 def measure() -> list[dict]:
-    target, fields = random_target(PAPER), anomalies(1, PAPER)
+    target, fields = subject(1)
     plain = PlainPhi(target)
     ours = timed(lambda: integrated_gradients(Phi(target), fields), 5)
     runs = [timed(lambda batch=batch: captum_ig(plain, fields, batch=batch), 2) for batch in (10, 50)]

@@ -2,22 +2,20 @@
 
 import torch
 from support.peers import QuickLrp
-from support.plain import PAPER
-from support.subjects import anomalies, random_target
 
 from meiyu.engine.evidence.attribution.lrp import lrp
 from meiyu.engine.evidence.attribution.phi import Phi
 
-from .pairs import least_cosine, require, row, timed
+from .pairs import least_cosine, require, row, subject, timed
 
 
 def measure() -> list[dict]:
-    target, fields = random_target(PAPER), anomalies(8 * 7, PAPER)
+    target, fields = subject(8 * 7)
     zennit = QuickLrp(target)
     ours = timed(lambda: torch.cat([lrp(Phi(target).fast(), case) for case in fields.split(7)]), 3)
     runs = [
         timed(lambda batch=batch: torch.cat([zennit(part) for part in fields.split(batch)]), 2)
-        for batch in (7, 28)
+        for batch in (7, 28, 56)
     ]
     peer = min(runs, key=lambda run: run.seconds)
     cosine = least_cosine(ours.result, peer.result)

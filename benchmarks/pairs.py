@@ -2,11 +2,15 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
+from support.plain import PAPER
+from support.subjects import anomalies, random_target
 
 from meiyu.engine.network import hardware
+from meiyu.engine.network.target import Target
 
 
 class Timed(NamedTuple):
@@ -15,13 +19,24 @@ class Timed(NamedTuple):
     cpu_seconds: float
 
 
+def subject(count: int) -> tuple[Target, torch.Tensor]:
+    """The paper-size network and that many inputs, on the GPU if there is one."""
+    target, place = random_target(PAPER), hardware.device()
+    assert target.network is not None and target.readout is not None
+    target = replace(target, network=target.network.to(place), readout=target.readout.to(place))
+    return target, anomalies(count, PAPER).to(place)
+
+
 def timed(work: Callable[[], Any], repeats: int = 1) -> Timed:
     """The quickest of the runs."""
     hardware.device()
     runs = []
     for _ in range(repeats):
         wall, cpu = time.perf_counter(), time.process_time()
-        runs.append(Timed(work(), time.perf_counter() - wall, time.process_time() - cpu))
+        result = work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        runs.append(Timed(result, time.perf_counter() - wall, time.process_time() - cpu))
     return min(runs, key=lambda run: run.seconds)
 
 
@@ -34,6 +49,7 @@ def row(name: str, ours: Timed, peer: Timed, **details: Any) -> dict:
         "ratio": peer.seconds / ours.seconds,
         "cpu_ratio": peer.cpu_seconds / ours.cpu_seconds,
         "threads": torch.get_num_threads(),
+        "device": hardware.device().type,
         **details,
     }
 

@@ -6,24 +6,24 @@ Our time includes drawing the masks; the peer is handed them.
 import numpy as np
 import torch
 from support.plain import PAPER, PlainPhi
-from support.subjects import anomalies, random_target
 
 from meiyu.engine.evidence.attribution.lrp import lrp
 from meiyu.engine.evidence.attribution.masks import Trials, scattered
 from meiyu.engine.evidence.attribution.phi import Phi
 from meiyu.engine.evidence.attribution.relevance import Grid
 
-from .pairs import require, row, timed
+from .pairs import require, row, subject, timed
 
 MASKS = 100
 
 
 def measure() -> list[dict]:
-    target, fields = random_target(PAPER), anomalies(8, PAPER)
+    target, fields = subject(8)
     plain, covered = PlainPhi(target), target.covered.numpy()
     grid = Grid(np.arange(PAPER.rows) - 3.5, np.arange(PAPER.columns) + 64.5, covered)
-    guides = [grid.strongest(field, -1, 0.05) for field in lrp(Phi(target), fields).numpy()]
-    drawn = [torch.tensor(np.stack([mask, *map(scattered(mask, covered), range(MASKS))])) for mask in guides]
+    guides = [grid.strongest(field, -1, 0.05) for field in lrp(Phi(target), fields).cpu().numpy()]
+    every = [[mask, *map(scattered(mask, covered), range(MASKS))] for mask in guides]
+    drawn = torch.tensor(np.array(every), device=fields.device)
 
     def our_case(field: torch.Tensor, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         trials = Trials(Phi(target), field[None])
@@ -34,12 +34,12 @@ def measure() -> list[dict]:
     @torch.inference_mode()
     def their_case(field: torch.Tensor, masks: torch.Tensor, batch: int) -> np.ndarray:
         tests = [torch.cat([plain(field * part) for part in kept.split(batch)]) for kept in (~masks, masks)]
-        return torch.stack(tests, dim=1).numpy()
+        return torch.stack(tests, dim=1).cpu().numpy()
 
     best = min(
-        (8, 16, 51), key=lambda batch: timed(lambda: their_case(fields[0], drawn[0][:51], batch)).seconds
+        (8, 16, 51, 101), key=lambda batch: timed(lambda: their_case(fields[0], drawn[0], batch)).seconds
     )
-    ours = timed(lambda: [our_case(*case) for case in zip(fields, guides, strict=True)])
+    ours = timed(lambda: [our_case(*case) for case in zip(fields, guides, strict=True)], 2)
     peer = timed(lambda: np.stack([their_case(*case, best) for case in zip(fields, drawn, strict=True)]))
     values, p = map(np.stack, zip(*ours.result, strict=True))
     their_p = (((peer.result[:, 1:] - peer.result[:, :1]) * [1, -1] >= 0).sum(axis=1) + 1) / (MASKS + 1)

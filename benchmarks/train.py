@@ -14,6 +14,7 @@ from support.plain import PAPER, Plain
 from support.subjects import anomalies
 
 from meiyu.engine.bridge.training.optimise import BETAS, WEIGHT_DECAY, Batch, Optimiser, schedule
+from meiyu.engine.network import hardware
 from meiyu.engine.network.transformer import Network
 
 from .pairs import require, row, timed
@@ -38,18 +39,18 @@ def batches(data: Batch) -> Iterator[Batch]:
 
 
 def loss(network: torch.nn.Module, batch: Batch) -> torch.Tensor:
-    fields, season, coefficients = map(torch.from_numpy, batch)
+    fields, season, coefficients = (torch.from_numpy(array).to(hardware.device()) for array in batch)
     return (network(fields, season) - coefficients).square().sum(1).mean()
 
 
 def measure() -> list[dict]:
     torch.manual_seed(0)
-    data, start = synthetic(), Network(PAPER)
+    data, start = synthetic(), Network(PAPER).to(hardware.device())
     held_out = Batch(*(array[SAMPLES:] for array in data))
 
     @torch.no_grad()
     def score(network: torch.nn.Module) -> float:
-        return float(loss(network.cpu().eval(), held_out))
+        return float(loss(network.eval(), held_out))
 
     def plain_loop(plain: Plain, adam: torch.optim.AdamW) -> None:
         torch.manual_seed(0)
@@ -60,6 +61,9 @@ def measure() -> list[dict]:
             torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
             adam.step()
 
+    # Both load their kernels before the clock starts.
+    loss(Plain(start), next(batches(data))).backward()
+    list(Optimiser(copy.deepcopy(start), RATE, STEPS).descend(islice(batches(data), 1), 0))
     plain = Plain(start)
     adam = torch.optim.AdamW(plain.parameters(), betas=BETAS, weight_decay=WEIGHT_DECAY, fused=True)
     peer = timed(lambda: plain_loop(plain, adam))

@@ -8,6 +8,9 @@ import pytest
 from filelock import FileLock
 
 CHECKOUT = Path(__file__).parent.parent
+# Tests run on the processor everywhere. Only tests/engine/test_gpu.py hands the GPU back.
+os.environ.setdefault("MEIYU_TEST_GPU", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(scope="session", autouse=True)

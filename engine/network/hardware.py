@@ -11,6 +11,7 @@ from typing import TypeVar
 import torch
 from threadpoolctl import ThreadpoolController
 
+from ...cache.errors import MeiyuError
 from ...cache.threads import threads
 
 Item, Done = TypeVar("Item"), TypeVar("Done")
@@ -21,7 +22,16 @@ def device() -> torch.device:
     """One GPU when there is one. The first call also holds torch to `threads()`."""
     torch.set_num_threads(min(threads(), torch.get_num_threads()))
     _keep_freed_memory()
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    try:
+        torch.ones(1, device="cuda")
+    except RuntimeError as error:
+        raise MeiyuError(
+            f"The GPU cannot be used: {str(error).splitlines()[0]}. "
+            "Set CUDA_VISIBLE_DEVICES to another one, or to nothing to use the processor."
+        ) from error
+    return torch.device("cuda")
 
 
 def _keep_freed_memory() -> None:

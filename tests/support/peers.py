@@ -40,15 +40,15 @@ def saliency_gig(plain: Callable[[Tensor], Tensor], field: Tensor, **settings: f
     guided_ig = _only("saliency.core.guided_ig")
 
     def gradient(point: np.ndarray) -> np.ndarray:
-        inputs = torch.from_numpy(point).float()[None].requires_grad_()
-        return torch.autograd.grad(plain(inputs).sum(), inputs)[0][0].numpy()
+        inputs = torch.from_numpy(point).to(field)[None].requires_grad_()
+        return torch.autograd.grad(plain(inputs).sum(), inputs)[0][0].cpu().numpy()
 
     # saliency 0.2.1 calls np.quantile by an argument name that NumPy 2.4 no longer knows.
     numpy = types.SimpleNamespace(**vars(np))
     numpy.quantile = lambda values, share, interpolation: np.quantile(values, share, method=interpolation)
     with mock.patch.object(guided_ig, "np", numpy):
-        path = guided_ig.guided_ig_impl(field.numpy(), np.zeros(field.shape), gradient, **settings)
-    return torch.from_numpy(path).float()
+        path = guided_ig.guided_ig_impl(field.cpu().numpy(), np.zeros(field.shape), gradient, **settings)
+    return torch.from_numpy(path).to(field)
 
 
 class Applied(nn.Module):

@@ -75,7 +75,10 @@ class PlainPhi(nn.Module):
 
     def forward(self, fields: Tensor) -> Tensor:
         target = self.target
-        value = self.network(fields, torch.full((len(fields),), target.season)) @ target.readout
+        value = (
+            self.network(fields, torch.full((len(fields),), target.season, device=fields.device))
+            @ target.readout
+        )
         if target.weights is not None:
             value = value + (fields * target.weights).sum((1, 2, 3))
         return value + target.offset
