@@ -27,6 +27,7 @@ _SPELLINGS = {
     "h": "hr hour hours",
     "day": "d days dy",
     "month": "mon months mo mth",
+    "year": "yr years annum",
     "k": "kelvin kelvins kelvin_scale degk deg_k degree_k degrees_k degreesk",
     "c": "degc deg_c celsius celsius_scale centigrade degrees_centigrade oc ºc"
     " degree_c degrees_c degreec degreesc degree_celsius degrees_celsius °c ℃",
@@ -75,7 +76,9 @@ CONVERSIONS: dict[str, dict[str, Conversion]] = {
     "index": _scales({"k": 1, "c": 1}),
     "fraction": _scales({"1": 1, "%": 0.01, "m3 m-3": 1, "m2 m-2": 1}),
     "snow": _scales({units: depth / 1000 for units, depth in _DEPTHS_MM.items()}),
-    "rain": _scales(_DEPTHS_MM | {"mm season-1": 1})
+    "rain": _scales(
+        {units + over: depth for units, depth in _DEPTHS_MM.items() for over in ("", " season-1", " year-1")}
+    )
     | {
         f"{units} {time}-1": Conversion(depth * factor, per=per)
         for units, depth in _DEPTHS_MM.items()

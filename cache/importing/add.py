@@ -38,7 +38,7 @@ def make_request(
     start: Month | str | None,
     member: str | None,
     stations: str | Path | None,
-    table_options: dict[str, Any],
+    options: dict[str, Any],
 ) -> Request:
     if role not in ROLES:
         raise UsageError(f"'{role}' is not a role. Choose one of {', '.join(ROLES)}.")
@@ -50,7 +50,7 @@ def make_request(
         raise UsageError(
             f"'{source}' cannot name a source. Use up to 60 letters, digits and hyphens: ecmwf-51."
         )
-    return Request(
+    request = Request(
         role,
         variable=lookup(variable).name if variable else None,
         units=units,
@@ -58,8 +58,15 @@ def make_request(
         source=source.lower() if source else None,
         member=member,
         stations=Path(stations) if stations else None,
-        **table_options,
+        **options,
     )
+    if request.period and request.period.lower() in ("month", "year"):
+        request.period = request.period.lower()
+    elif request.period:
+        request.period = str(request.season)
+    if request.other_members not in (None, "keep", "drop"):
+        raise UsageError(f"--other-members is keep or drop, not '{request.other_members}'.")
+    return request
 
 
 def add(
@@ -71,6 +78,8 @@ def add(
     whole: bool,
     progress: Progress,
 ) -> Added:
+    if request.other_members and not replace:
+        raise UsageError("--other-members says how to replace a forecast. Add --replace, or leave it out.")
     root = workspace.root
     inputs = files.expand(paths, request, {Path(entry.path).name for entry in workspace.manifest.entries})
     asked = {str(path.expanduser()) for path in paths}
@@ -82,12 +91,12 @@ def add(
             stager.read(inputs, folder, progress)
             _refuse_splices(workspace, stager)
             states, made, retired = dict[Shelf, dict[str, State]](), dict[Path, Entry](), list[Entry]()
-            parts, work = batches(list(stager.staged.items())), partial(_merge, workspace, folder, replace)
+            parts = batches(list(stager.staged.items()))
+            work = partial(_merge, workspace, folder, replace, request.other_members)
             for found in spread(work, parts, overall(progress, len(parts), READING, 1)):
                 states |= found.states
                 made |= found.made
                 retired += found.retired
-                request.notes += found.notes
             if made:
                 commit(root, workspace.manifest, made, retired)
         workspace.refresh()
@@ -105,13 +114,13 @@ class _Merged(NamedTuple):
     states: dict[Shelf, dict[str, State]]
     made: dict[Path, Entry]
     retired: list[Entry]
-    notes: list[str]
 
 
 def _merge(
     workspace: Workspace,
     folder: Path,
     replace: bool,
+    other_members: str | None,
     shelves: Sequence[tuple[Shelf, dict[str, list[Part]]]],
     progress: Progress,
 ) -> _Merged:
@@ -120,11 +129,11 @@ def _merge(
     def tick() -> None:
         progress(Step("Storing", len(states), len(shelves)))
 
-    merger = Merger(workspace.root, workspace.manifest, spool.folder, spool, replace, tick)
+    merger = Merger(workspace.root, workspace.manifest, spool, replace, other_members, tick)
     for shelf, variables in shelves:
         states[shelf] = merger.merge(shelf, variables)
     tick()
-    return _Merged(states, merger.made, merger.retired, merger.notes)
+    return _Merged(states, merger.made, merger.retired)
 
 
 def _known_stations(workspace: Workspace, source: str) -> Stations | None:

@@ -155,10 +155,19 @@ class Converter:
     def _scales(self, piece: Piece, variable: Variable, months: np.ndarray) -> tuple[np.ndarray, float]:
         units = self._request.units or piece.units
         scale, offset, per = conversion(variable, units)
-        if variable.name == "tp" and canonical(units or "") == "m" and isinstance(piece.place, Grid):
+        spelled = canonical(units or "")
+        if variable.name == "tp" and spelled == "m" and isinstance(piece.place, Grid):
+            total = "m/month" if piece.length == 1 else "m/year" if piece.length == 12 else "m/season"
             raise MeiyuError(
-                "rain in 'm' may be a day's, as in ERA5's monthly means, or the month's total."
-                " Say which with --units m/day or --units m/month."
+                "rain in 'm' may be a day's, as in ERA5's monthly means, or the total of its period."
+                f" Say which with --units m/day or --units {total}."
+            )
+        if (spelled.endswith("season-1") and piece.length == 1) or (
+            spelled.endswith("year-1") and piece.length != 12
+        ):
+            raise MeiyuError(
+                f"its rain is in '{units}', but its dates give {Period(months[0], piece.length)}. Give the"
+                " true period with --period, such as JJA or year, or the true unit with --units."
             )
         counts = days_in(months, piece.length) if per == "day" else piece.length if per == "month" else 1
         return np.broadcast_to(scale * counts, months.shape), offset

@@ -17,7 +17,7 @@ from ..store.manifest import Entry, Manifest
 from ..store.reading import common_layout
 from ..store.writing import creating, describe
 from .added import State
-from .members import is_reissue, refuse_mean_among_members, without_lost_members
+from .members import drops_members, refuse_mean_among_members, refuse_to_lose_members, without_other_members
 from .overlay import Overlay
 from .spool import Part, Spool
 
@@ -30,13 +30,12 @@ _MOVE_DEGREES = 0.5
 class Merger:
     root: Path
     manifest: Manifest
-    folder: Path
     spool: Spool
     replace: bool
+    other_members: str | None
     tick: Callable[[], None]
     made: dict[Path, Entry] = field(default_factory=dict)
     retired: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     _numbers: count = field(default_factory=count)
 
     def merge(self, shelf: Shelf, new: dict[str, list[Part]]) -> dict[str, State]:
@@ -71,22 +70,11 @@ class Merger:
         """All of a start's variables that share a grid share a file, however they arrived."""
         overlays, states = [], {}
         for name in sorted({*new, *(name for entry in held for name in entry.variables)}):
-            own = [entry for entry in held if name in entry.variables]
-            superseded = name in new and self._supersedes(shelf, name, new[name], own)
-            old = [] if superseded else [part for entry in own for part in self._spooled(entry, name)]
-            overlay = Overlay(shelf, name, old, new.get(name, []), self.replace)
-            if name in new:
-                states[name] = "replaced" if superseded else strongest(list(self._states(overlay).values()))
-                if self.replace and is_reissue(old, new[name], states[name]):
-                    states[name] = "replaced"
-                    old = list(without_lost_members(old, new[name], self.spool))
-                    overlay = Overlay(shelf, name, old, new[name], replace=True)
-                    self.notes.append(
-                        f"The new {name} of {shelf.source} is taken for a re-issue, so the cached members"
-                        " that it lacks were dropped. If it is only part of the ensemble, add the rest again."
-                    )
-                refuse_mean_among_members(shelf, name, old, new[name])
-            overlays.append(overlay)
+            own, parts = [entry for entry in held if name in entry.variables], new.get(name, [])
+            old = [part for entry in own for part in self._spooled(entry, name)]
+            if parts:
+                old, states[name] = self._renew(shelf, name, old, parts, own)
+            overlays.append(Overlay(shelf, name, old, parts, self.replace))
         if strongest(list(states.values())) != "unchanged":
             files: dict[tuple, list[tuple[Overlay, list[Period]]]] = {}
             for overlay in overlays:
@@ -101,6 +89,20 @@ class Merger:
             for contents in files.values():
                 self._write(shelf, contents)
         return states
+
+    def _renew(
+        self, shelf: Shelf, name: str, old: list[Part], new: list[Part], held: list[Entry]
+    ) -> tuple[list[Part], State]:
+        """What stays of a start's cached variable under the new parts."""
+        if self._supersedes(shelf, name, new, held):
+            refuse_to_lose_members(shelf, name, old, new, self.other_members)
+            old, state = [], "replaced"
+        else:
+            state = strongest(list(self._states(Overlay(shelf, name, old, new, self.replace)).values()))
+            if drops_members(shelf, name, old, new, state, self.other_members):
+                old, state = list(without_other_members(old, new, self.spool)), "replaced"
+        refuse_mean_among_members(shelf, name, old, new)
+        return old, state
 
     def _supersedes(self, shelf: Shelf, name: str, parts: list[Part], held: list[Entry]) -> bool:
         """Whether the new values take the place of all the old, as they must if their grids do not fit."""
@@ -166,7 +168,7 @@ class Merger:
             sorted({one for _, periods in contents for one in periods}), layout.members, layout.place
         )
         native = max(part.native for overlay, periods in contents for part in overlay.parts(periods))
-        file = self.folder / f"{next(self._numbers)}.nc"
+        file = self.spool.folder / f"{next(self._numbers)}.nc"
         with creating(file, shelf, layout, native) as writer:
             for overlay, _ in contents:
                 for rows in _blocks(range(len(layout.periods)), layout):

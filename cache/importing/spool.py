@@ -19,6 +19,8 @@ class Part:
     native: float
     file: Path
     offset: int
+    stamped: bool
+    """Its periods were taken for single months from dates alone."""
 
     def row(self, row: int) -> np.ndarray:
         values = np.empty(self.layout.shape[1:], np.float32)
@@ -37,8 +39,10 @@ class Spool:
         self.folder.mkdir()
         self._file, self._size = self.folder / "spool", 0
 
-    def put(self, layout: Layout, values: np.ndarray, origin: str, native: float) -> Part:
-        part = Part(layout, origin, native, self._file, self._size)
+    def put(
+        self, layout: Layout, values: np.ndarray, origin: str, native: float, stamped: bool = False
+    ) -> Part:
+        part = Part(layout, origin, native, self._file, self._size, stamped)
         with self._file.open("ab") as file:
             self._size += file.write(np.ascontiguousarray(values, np.float32).data)
         return part

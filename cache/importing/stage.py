@@ -15,7 +15,7 @@ from ..readers.piece import Grid, Piece, Request, UnknownFormat
 from ..store.datafile import Layout, Shelf
 from ..variables import VARIABLES
 from ..workers import batches, overall, spread
-from . import days
+from . import days, stamps
 from .convert import Converter
 from .spool import Part, Spool
 
@@ -57,6 +57,12 @@ class Stager:
         for piece, last in days.joined(self._fragments, self.request.notes):
             with files.naming(last.part.origin):
                 self._stage(piece, last.part.origin, last.run, convert, spool)
+        stamped: dict[tuple[str, str], list[Part]] = {}
+        for shelf, variables in self.staged.items():
+            for name, own in variables.items():
+                stamped.setdefault((shelf.source, name), []).extend(part for part in own if part.stamped)
+        for own in stamped.values():
+            stamps.refuse_sparse(own)
         if not self.staged:
             raise MeiyuError(f"{', '.join(map(str, inputs[:3]))}: {self._why_nothing()}")
 
@@ -135,7 +141,7 @@ class Stager:
         if piece.days:
             self._fragments.append(days.set_aside(piece, origin, run if role == "simulation" else "", spool))
             return
-        converted = convert(piece)
+        converted = convert(stamps.in_period(piece, self.request))
         if converted is None:
             return
         layout, values, start, native = converted
@@ -154,7 +160,7 @@ class Stager:
                 for column, name in enumerate(names)
             ]
         for shelf, axes, block in runs:
-            part = spool.put(axes, block, origin, native)
+            part = spool.put(axes, block, origin, native, stamped=piece.stamped and not self.request.period)
             self.staged.setdefault(shelf, {}).setdefault(piece.variable, []).append(part)
 
     def _claim(self, system: str, origin: str) -> None:

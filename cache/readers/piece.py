@@ -6,6 +6,7 @@ which its caller puts in front.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ..errors import MeiyuError
-from ..months import Month
+from ..months import Month, Season
 
 Role = Literal["reanalysis", "forecast", "simulation", "observed", "index"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -25,6 +26,7 @@ MISSING_CODES = frozenset(
     {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768}
     | {32766, 32744, 32767, 9999.9, 99999, 999998, 999999}
 )
+ASK_PERIOD = "Say which with --period month, --period year or a season such as --period JJA."
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,8 @@ class Piece:
     """Where a file has only part of a month, the time axis is these days of it, counted from 0. Each value is
     the day's share of the month's, and other files may bring the rest of its `month_days`."""
     month_days: int = 0
+    stamped: bool = False
+    """The file gives only a date in each period, so `months` are those of the dates and `length` a guess."""
 
 
 class UnknownFormat(MeiyuError):
@@ -106,6 +110,10 @@ class Request:
     source: str | None = None
     member: str | None = None
     """Names a simulation's run, or a forecast's member that has no number."""
+    period: str | None = None
+    """What each value covers where a file gives only dates: "month", "year" or a season."""
+    other_members: str | None = None
+    """Whether replacing a forecast is to "keep" or "drop" the cached members that the files lack."""
     stations: Path | None = None
     """A second table that holds the stations' coordinates."""
     encoding: str | None = None
@@ -118,3 +126,19 @@ class Request:
     notes: list[str] = field(default_factory=list)
     advance: Callable[[float], None] = _unwatched
     """Takes the fraction of the current file that has been read. May raise `Cancelled`."""
+
+    @property
+    def season(self) -> Season | None:
+        """`period`, unless it is any single month."""
+        if self.period in (None, "month"):
+            return None
+        return Season(1, 12) if self.period == "year" else Season.parse(self.period)
+
+    @property
+    def codes(self) -> list[float]:
+        """Those of `missing` that are numbers."""
+        numbers = []
+        for code in self.missing:
+            with suppress(ValueError):
+                numbers.append(float(code))
+        return numbers

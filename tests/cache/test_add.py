@@ -13,7 +13,7 @@ from support.fields import MAY, contents, empty, ensemble, field, save, value
 
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.months import Month
-from meiyu.cache.readers import files
+from meiyu.cache.readers import archives
 from meiyu.cache.workspace import Workspace
 
 GLOBE = {"lats": np.arange(-90, 91, 10), "lons": np.arange(0, 360, 10)}
@@ -344,9 +344,27 @@ def test_a_broken_file_is_refused_by_name(tmp_path, workspace, content, cause):
         workspace.add(tmp_path / "bad.nc", "reanalysis")
 
 
+@pytest.mark.parametrize("inner", ["zip", "gz"])
+def test_an_archive_in_an_archive_is_named_as_one(tmp_path, workspace, inner):
+    content = save(tmp_path / "t2m.nc", field()).read_bytes()
+    with zipfile.ZipFile(tmp_path / "inner.zip", "w") as archive:
+        archive.writestr("t2m.nc", content)
+    (tmp_path / "inner.gz").write_bytes(gzip.compress(content))
+    with zipfile.ZipFile(tmp_path / "outer.zip", "w") as archive:
+        archive.write(tmp_path / f"inner.{inner}", f"inner.{inner}")
+    with pytest.raises(MeiyuError, match=f"outer.zip/inner.{inner}: it is an archive inside an archive"):
+        workspace.add(tmp_path / "outer.zip", "reanalysis")
+
+
+def test_a_table_that_begins_like_a_zip_is_a_table(tmp_path, workspace):
+    (tmp_path / "rain.csv").write_text("PK rainfall\nstation,lat,lon,year,month,rain\na,20,100,2000,1,3\n")
+    workspace.add(tmp_path / "rain.csv", "observed")
+    assert value(workspace, "tp", "2000-01", "observed") == 3
+
+
 @pytest.mark.parametrize("kind", ["zip", "gz"])
 def test_an_archive_that_expands_hugely_is_refused(tmp_path, workspace, monkeypatch, kind):
-    monkeypatch.setattr(files, "ALWAYS_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(archives, "ALWAYS_UNPACKED_BYTES", 2**20)
     path = tmp_path / f"bomb.{kind}"
     if kind == "gz":
         path.write_bytes(gzip.compress(bytes(2**23)))

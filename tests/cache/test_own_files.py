@@ -33,29 +33,25 @@ def mean(workspace, month="2000-05", name="t2m"):
     return round(found.value, 3), found.members
 
 
-def test_a_reissue_drops_the_members_that_it_lacks(workspace, add):
+def test_replacing_part_of_an_ensemble_asks_about_the_rest(workspace, add):
     add(ensemble(members=range(5)), ensemble("msl", "hPa", members=range(5), base=1000))
-    added = add(ensemble(members=(0, 1), base=290), ensemble(members=(2,), base=290), replace=True)
-    assert "re-issue" in added.notes[0]
-    assert mean(workspace) == (294.5, 3)
-    assert mean(workspace, name="msl")[1] == 5
-    add(ensemble("msl", "hPa", members=range(3), base=990), replace=True)
+    before, new = contents(workspace.root), [ensemble(members=some, base=290) for some in ((0, 1), (2,))]
+    with pytest.raises(MeiyuError, match=r"3 members, and lacks 2 more.*--other-members keep"):
+        add(*new, replace=True)
+    assert contents(workspace.root) == before
+    add(*new, replace=True, other_members="keep")
+    assert mean(workspace) == (291, 5)
+    add(*new, replace=True, other_members="drop")
+    assert (mean(workspace), mean(workspace, name="msl")[1]) == ((294.5, 3), 5)
+    add(ensemble("msl", "hPa", members=range(3), base=990), replace=True, other_members="drop")
     assert workspace.read_forecast("forecast", MAY).sizes["member"] == 3
 
 
-@pytest.mark.parametrize("parts", [[(0, 1), (2, 3)], [(2, 3), (0, 1)], [(3,), (1,), (0,), (2,)]])
-def test_a_reissue_may_come_in_several_adds(workspace, add, parts):
-    add(ensemble(members=range(4)))
-    for members in parts:
-        add(ensemble(members=members, base=290), replace=True)
-    assert mean(workspace) == (294.75, 4)
-
-
-def test_replace_spares_other_leads_and_what_is_no_reissue(workspace, add):
+def test_one_member_is_a_correction_and_other_leads_are_spared(workspace, add):
     add(ensemble(members=range(4)))
     assert not add(ensemble(members=(0, 1)), replace=True).changed
     add(ensemble(members=(0,), leads=(1,), base=284), replace=True)
-    add(ensemble(members=(0, 1), leads=(2,), base=290), replace=True)
+    add(ensemble(members=(0, 1), leads=(2,), base=290), replace=True, other_members="drop")
     assert [mean(workspace, f"2000-0{month}") for month in (5, 6, 7)] == [
         (285.75, 4),
         (295.25, 2),
@@ -63,12 +59,22 @@ def test_replace_spares_other_leads_and_what_is_no_reissue(workspace, add):
     ]
 
 
+def test_a_new_grid_loses_no_member_unasked(workspace, add):
+    add(ensemble(members=range(4)))
+    shifted = ensemble(members=(0,), lons=np.arange(99.5, 105))
+    with pytest.raises(MeiyuError, match="lacks 3 of the cached members"):
+        add(shifted, replace=True)
+    add(shifted, replace=True, other_members="drop")
+    assert mean(workspace)[1] == 1
+
+
 def test_an_ensembles_mean_is_not_one_more_member(workspace, add):
-    add(ensemble().mean("number", keep_attrs=True))
-    with pytest.raises(MeiyuError, match="members' mean"):
-        add(ensemble())
-    add(ensemble(), replace=True)
-    assert mean(workspace) == (284.25, 2)
+    add(ensemble())
+    for replace in (False, True):
+        with pytest.raises(MeiyuError, match="members' mean"):
+            add(ensemble().mean("number", keep_attrs=True), replace=replace)
+    add(ensemble().mean("number", keep_attrs=True), replace=True, other_members="drop")
+    assert mean(workspace) == (284.25, 1)
 
 
 def test_members_without_numbers_are_named_by_option(workspace, add):

@@ -55,8 +55,11 @@ class Field:
         batches = _batches(len(members or [0]), _BLOCK_VALUES // cells)
         size = _BLOCK_VALUES // (cells * len(members or [0]))
         blocks = _months(slots, size) if daily else _runs(slots, size)
-        units = naming.units(dataset, variable, self.name, daily)
-        self._refuse_mean_of_totals(units, slots)
+        season = self.request.season
+        seasonal = any(slot.length > 1 for slot in slots) or bool(season and season.length > 1)
+        units = naming.units(dataset, variable, self.name, monthly=not (daily or seasonal))
+        if seasonal:
+            self._refuse_mean_of_totals(units)
         source, run = naming.source(dataset, variable, self.request.role), naming.run(dataset)
         self._cache_chunks(_CHUNK_CACHE_BYTES)
         for number, (block, batch) in enumerate(product(blocks, batches), 1):
@@ -78,6 +81,7 @@ class Field:
             piece = Piece(
                 self.name, units, values, months, place, first.length, first.start, names, source, run
             )
+            piece = replace(piece, stamped=first.stamped)
             if loose:
                 piece = replace(piece, days=[slot.day for slot in block], month_days=first.month_days)
             yield number / (len(blocks) * len(batches)), piece
@@ -87,10 +91,9 @@ class Field:
         if self.dataset.data_model.startswith("NETCDF4"):
             self.variable.set_var_chunk_cache(size=size, nelems=10007)
 
-    def _refuse_mean_of_totals(self, units: str | None, slots: list[Slot]) -> None:
-        seasonal = self.name == "tp" and any(slot.length > 1 for slot in slots)
-        averaged = "time: mean" in attribute(self.variable, "cell_methods")
-        if seasonal and averaged and not self.request.units and not conversion(VARIABLES["tp"], units).per:
+    def _refuse_mean_of_totals(self, units: str | None) -> None:
+        averaged = self.name == "tp" and "time: mean" in attribute(self.variable, "cell_methods")
+        if averaged and not self.request.units and not conversion(VARIABLES["tp"], units).per:
             raise MeiyuError(
                 f"its rain is a season's mean in '{units}', which may be per day or per month."
                 " Say which with --units mm/day or --units mm/month."

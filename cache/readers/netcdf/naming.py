@@ -64,13 +64,13 @@ def is_ecmwf(dataset: netCDF4.Dataset) -> bool:
     return attribute(dataset, "GRIB_centre") == "ecmf" or "grib_to_netcdf" in attribute(dataset, "history")
 
 
-def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, daily: bool) -> str | None:
+def units(dataset: netCDF4.Dataset, variable: netCDF4.Variable, name: str, monthly: bool) -> str | None:
     stated = (
         attribute(variable, "units") or attribute(variable, "unit") or attribute(variable, "Units") or None
     )
     if VARIABLES[name].is_index:
         return stated or "K"
-    if name != "tp" or daily or canonical(stated or "") != "m":
+    if name != "tp" or not monthly or canonical(stated or "") != "m":
         return stated
     # ECMWF's monthly means of rain say "m", and are metres a day.
     own_name = variable.name == "tp" and attribute(variable, "long_name").lower() == "total precipitation"

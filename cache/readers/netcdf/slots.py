@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import MeiyuError
 from ...months import Month
 from ...seasonal import Period
-from ..piece import Request
+from ..piece import ASK_PERIOD, Request
 from . import times
 from .axes import MAX_AXIS, Axes, attribute, numbers
 from .times import Stamp
@@ -29,6 +29,7 @@ class Slot(NamedTuple):
     month_days: int = 0
     """In a daily file a slot is one day, of a month that has this many."""
     day: int = 0
+    stamped: bool = False
 
 
 def find_slots(
@@ -65,7 +66,10 @@ def find_slots(
             "this older C3S layout names neither the system nor the start."
             " Give both, as in --source ecmwf-5 --start 1993-01."
         )
-    found = times.periods(dataset, time, request.notes if not is_forecast else [])
+    found = times.periods(dataset, time)
+    stamped = any(isinstance(when, times.Dated) for when in found)
+    if stamped and len(set(found)) == 1 and not request.period and times.is_called_longer(dataset, variable):
+        raise MeiyuError(f"its one date has no bounds, and may stand for a season or a year. {ASK_PERIOD}")
     # cfgrib's valid time is the end of a seasonal forecast's month.
     late = int(is_c3s and time.name == "valid_time")
     if is_c3s and time.name == "time" and attribute(time, "long_name") == "time":
@@ -79,7 +83,7 @@ def find_slots(
         when = found[_at(time, index)]
         nominal = _nominal(begins[_at(start, index)]) if start is not None and begins else None
         if isinstance(when, Period):
-            slots.append(Slot(when.first - late, when.length, index, nominal))
+            slots.append(Slot(when.first - late, when.length, index, nominal, stamped=stamped))
         else:
             slots.append(Slot(when.month, 1, index, nominal, when.days, int(when.day)))
     return _yearly_starts(slots, request) if request.start and not begins else slots

@@ -36,6 +36,10 @@ class Stamp(NamedTuple):
         return f"{Month.from_serial(self.month)}-{int(self.day) + 1:02d}"
 
 
+class Dated(Period):
+    """The month of a stamp that has no bounds, and so may stand for a longer period."""
+
+
 Bounds = list[tuple[Stamp, Stamp]]
 
 
@@ -114,7 +118,7 @@ def _bounds(dataset: netCDF4.Dataset, time: netCDF4.Variable, found: list[Stamp]
     return pairs if inside else None
 
 
-def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) -> list[Period] | list[Stamp]:
+def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable) -> list[Period] | list[Stamp]:
     """The period of each position on a time axis, or the days themselves if it is daily."""
     found = stamps(time)
     if bounds := _bounds(dataset, time, found):
@@ -128,18 +132,6 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
     once_a_month = all(count == 1 for count in Counter(stamp.month for stamp in distinct).values())
     if _has_next_days(distinct) or not (once_a_month or all(stamp.day in (0, 0.25) for stamp in distinct)):
         return _daily(found, bounded=False)
-    gaps = {later.month - stamp.month for stamp, later in pairwise(distinct)} - {0}
-    averaged = _CDO_MEANS.search(attribute(dataset, "history"))
-    if gaps == {3} or (averaged and 1 not in gaps):
-        raise MeiyuError(
-            "it looks like seasonal or annual values, but has no time bounds to say which months they cover."
-            " Add the monthly data, or give it bounds."
-        )
-    if gaps and min(gaps) > 1:
-        notes.append(
-            f"Its times are {min(gaps)} months apart and have no bounds, so each was taken for the one month"
-            " that it names. Seasonal or annual means need time bounds."
-        )
     evenings = [stamp for stamp in distinct if 0.01 < stamp.days - stamp.day < 0.5]
     # ERA5's monthly rain comes from forecasts, the first of which begins on the evening before.
     if evenings and (evenings != distinct or attribute(time, "standard_name") != "forecast_reference_time"):
@@ -147,7 +139,27 @@ def periods(dataset: netCDF4.Dataset, time: netCDF4.Variable, notes: list[str]) 
             f"it is stamped late on {evenings[0]}, which may end that month or begin the next in another time"
             " zone. Give it time bounds, or stamps on the first of each month."
         )
-    return [Period(stamp.month + bool(evenings)) for stamp in found]
+    kind = Period if _says_months(dataset, time) else Dated
+    return [kind(stamp.month + bool(evenings)) for stamp in found]
+
+
+def _says_months(dataset: netCDF4.Dataset, time: netCDF4.Variable) -> bool:
+    """Whether an axis without bounds is monthly all the same: the IRI's, or ECMWF's as it was downloaded."""
+    if attribute(time, "pointwidth"):
+        return attribute(time, "units").startswith("month")
+    # Averaging over time loses `expver`; and of the older layout, xarray respells the units and other tools
+    # put their own line first in the history.
+    current = "expver" in dataset.variables and dataset["expver"].dimensions == time.dimensions
+    older = attribute(time, "units") == "hours since 1900-01-01 00:00:00.0"
+    return current or (older and "grib_to_netcdf" in attribute(dataset, "history").partition("\n")[0])
+
+
+def is_called_longer(dataset: netCDF4.Dataset, variable: netCDF4.Variable) -> bool:
+    """Whether its name or history suggests that a value covers more than a month."""
+    named = re.search(
+        r"(?i:\b(annual|yearly)\b)|\b(DJF|MAM|JJAS?|SON|OND)\b", attribute(variable, "long_name")
+    )
+    return bool(named or _CDO_MEANS.search(attribute(dataset, "history")))
 
 
 def _check_cdo_means(dataset: netCDF4.Dataset, spans: list[Period]) -> None:

@@ -65,7 +65,7 @@ def read_index_table(table: Table, request: Request) -> Iterator[Piece]:
         if not totals.stations or totals.is_daily:
             raise MeiyuError("it holds no monthly values.")
         months, values, *_ = totals.monthly(daily=False)
-        yield Piece(variable, "K", values[:, 0], months, None)
+        yield Piece(variable, "K", values[:, 0], months, None, stamped=totals.is_dated)
 
 
 def _index_columns(table: Table, keys: dict[str, int], request: Request) -> dict[str, list[Values]]:

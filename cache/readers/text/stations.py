@@ -159,7 +159,7 @@ def monthly_rain(
             f"Stations that moved keep their newest position: {listed(sorted(places.moved))}."
         )
     place = places.stations(list(totals.stations), listing)
-    yield Piece("tp", units, rain, months, place, listed=cells)
+    yield Piece("tp", units, rain, months, place, listed=cells, stamped=totals.is_dated and not daily)
     for month, days, rows, values in totals.loose_days() if partial else ():
         ids, labels = [place.ids[row] for row in rows], [place.labels[row] for row in rows]
         some = Stations(ids, labels, place.lats[rows], place.lons[rows])

@@ -115,6 +115,10 @@ class Totals:
         return False
 
     @property
+    def is_dated(self) -> bool:
+        return 0 not in self._days
+
+    @property
     def values(self) -> np.ndarray:
         """A view of all that was put. Cells that nothing named are minus infinity."""
         return self._cube[: len(self.stations), : len(self._months), : len(self._days)]

@@ -14,20 +14,20 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ...errors import MeiyuError
+from ..archives import ZIP, head_of
 from ..piece import Request
 from .dates import month_of
 from .headers import role_of
 from .table import HEAD_ROWS, Block, Column, Table, listed, quoted, sample_of
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 # A full sheet of a million rows by twenty columns unpacks to about one gigabyte.
 _MOST_BYTES = 2 * 1024**3
 _ROWS_A_BLOCK = 50_000
 
 
 def is_workbook(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (_ZIP, _OLD_EXCEL)
+    return head_of(path).startswith((ZIP, _OLD_EXCEL))
 
 
 class _Sheet(NamedTuple):
