@@ -11,8 +11,8 @@ from support import made_up_monsoon
 from support.commands import meiyu, meiyu_json
 from support.monsoon import FEW, recipe, weather, workspace_of
 
-from meiyu.tui.views import monsoon as views
-from meiyu.tui.views.monsoon_pictures import hindcast_chart
+from meiyu.tui.views.monsoon import sentences
+from meiyu.tui.views.monsoon.pictures import hindcast_chart
 
 FIVE = ("--hindcast", "2016-2020")
 
@@ -75,7 +75,7 @@ def test_skill_is_claimed_only_over_both_the_shuffles_and_climatology(p, msss, s
         "noise_floor": result.noise_floor.model_copy(update={"p_nested": p}),
         "skill": {"nested": result.skill["nested"].model_copy(update={"msss": msss})},
     }
-    skilful, sentence = views.judgement(result.model_copy(update=update))
+    skilful, sentence = sentences.judgement(result.model_copy(update=update))
     assert words in sentence and skilful == (words == "and climatology")
 
 

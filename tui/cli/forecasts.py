@@ -100,7 +100,9 @@ def forecast(
       meiyu forecast --year 1997 --region 28,33,105,122 --map anomaly --map observed
       meiyu forecast --threshold 500mm --require 5 --json
     """
-    from ..views import forecast as views
+    from ..views.forecast.maps import fields as mappable
+    from ..views.forecast.page import page
+    from ..views.forecast.starts import starts_page
 
     if Mapped.p_exceed in (maps or ()) and threshold is None:
         raise UsageError("--map threshold needs a --threshold, such as 300mm.")
@@ -110,13 +112,13 @@ def forecast(
         newest = chosen.bench.forecast(cases[-1], threshold, progress)
     fields = [each.name for each in maps or ()]
     for each in maps or ():
-        if each.name not in views.fields(newest):
-            held = ", ".join(Mapped[name].value for name in views.fields(newest))
+        if each.name not in mappable(newest):
+            held = ", ".join(Mapped[name].value for name in mappable(newest))
             raise MeiyuError(f"This case has no {each.value} values to map. Choose from {held}.")
     if comparison:
-        session.show(as_json, comparison, lambda: views.starts_page(comparison, fields, points))
+        session.show(as_json, comparison, lambda: starts_page(comparison, fields, points))
     else:
-        session.show(as_json, newest, lambda: views.page(newest, fields, points))
+        session.show(as_json, newest, lambda: page(newest, fields, points))
 
 
 @takes_case
@@ -131,7 +133,7 @@ def history(
     Example:
       meiyu history 57494 --start 2026-05
     """
-    from ..views.forecast import history_page
+    from ..views.forecast.history import history_page
 
     with chosen.bench.pinned(), session.watching() as progress:
         case = chosen.case()

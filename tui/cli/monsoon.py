@@ -49,7 +49,7 @@ def monsoon(
       meiyu monsoon --index EA --lead 12 --hindcast 2005-2016 -o east-asia.html
       meiyu monsoon --index=-20,-11,125,145 --season DJFM --lead 3
     """
-    from ..views.monsoon import page
+    from ..views.monsoon.page import page
 
     years, bench = options.year_range(hindcast, "--hindcast"), session.bench(ctx)
     with bench.pinned(), session.working(bench.root, cluster) as progress:

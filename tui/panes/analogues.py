@@ -10,7 +10,7 @@ from ..drawing import scales
 from ..drawing.layers import Points
 from ..drawing.maps import Gallery
 from ..views import analogues as views
-from ..views.forecast import forecast_map
+from ..views.forecast.maps import forecast_map
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.table import Table

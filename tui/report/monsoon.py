@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from ...cache.atomic import write_text
 from ...cache.progress import Progress, quiet
-from ..views import monsoon as views
 from ..views.documents import document, dumps
+from ..views.monsoon import sentences
 from .provenance import Provenance
 from .write import check_path, check_room, write_page
 
@@ -96,9 +96,9 @@ def _write_netcdf(result: Monsoon, provenance: Provenance, path: Path) -> None:
         dataset[name].attrs = {"long_name": meaning, "units": units}
     dataset.attrs = {
         "Conventions": "CF-1.8",
-        "title": "SYNTHETIC: " * result.synthetic + views.title(result),
+        "title": "SYNTHETIC: " * result.synthetic + sentences.title(result),
         "history": provenance.signature,
-        "comment": " ".join([f"{views.subtitle(result)}.", views.summary(result), *result.notes]),
+        "comment": " ".join([f"{sentences.subtitle(result)}.", sentences.summary(result), *result.notes]),
         "provenance": json.dumps(document(provenance.document())),
     }
     write_dataset(dataset, path)

@@ -13,7 +13,7 @@ from ..drawing.maps import Gallery, Map
 from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from . import words
 from .banner import banner, heading, stack
-from .forecast import chance_cell
+from .forecast.tables import chance_cell
 from .verdict import finding_cell, headline
 from .words import HELP
 

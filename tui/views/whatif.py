@@ -14,7 +14,8 @@ from ..drawing.maps import Gallery, Map
 from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
 from . import words
 from .banner import banner, stack
-from .forecast import forecast_map, size
+from .forecast.maps import forecast_map
+from .forecast.page import size
 
 if TYPE_CHECKING:
     import xarray as xr

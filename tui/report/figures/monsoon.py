@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ....engine.results.monsoon import Monsoon
 from ...drawing.look import safe
-from ...views.monsoon_pictures import every_year
+from ...views.monsoon.pictures import every_year
 from .canvas import BLUE, DRY, GREY, INK, PALE, RED, WET, add_legend, charts
 
 

@@ -6,8 +6,7 @@ from functools import partial
 
 from ....engine.results.monsoon import Monsoon
 from ...drawing.sheet import facts
-from ...views import monsoon as views
-from ...views import monsoon_pictures as pictures
+from ...views.monsoon import pictures, sentences, tables
 from ...views.status import holdings_sheet
 from ..figures.maps import map_figure
 from ..figures.monsoon import hindcast_figure, members_figure, predictors_figure
@@ -16,22 +15,24 @@ from ..provenance import Provenance
 
 
 def _forecast(result: Monsoon) -> Iterator[Block]:
-    skilful, judgement = views.judgement(result)
+    skilful, judgement = sentences.judgement(result)
     yield Callout(
-        views.outlook(result), f"{views.three_figures(result)} {judgement}", "good" if skilful else "warn"
+        sentences.outlook(result),
+        f"{sentences.three_figures(result)} {judgement}",
+        "good" if skilful else "warn",
     )
     caption = "Each year is forecast from scratch. The whisker is the nested forecast's 80% range."
     yield Picture("Hindcasts and the forecast", caption, partial(hindcast_figure, result))
-    yield views.forecast_sheet(result)
+    yield tables.forecast_sheet(result)
 
 
 def _skill(result: Monsoon) -> Iterator[Block]:
-    yield views.skill_sheet(result)
-    caption = f"{views.skilful_line(result)} Each grey dot in (b) is a whole run on shuffled years."
+    yield tables.skill_sheet(result)
+    caption = f"{sentences.skilful_line(result)} Each grey dot in (b) is a whole run on shuffled years."
     yield Picture("The members, and what luck can do", caption, partial(members_figure, result))
-    yield facts("The methods", [pair for method, pair in views.METHODS.items() if method in result.skill])
-    yield Folded(views.years_sheet(result))
-    yield Folded(views.members_sheet(result))
+    yield facts("The methods", [pair for method, pair in sentences.METHODS.items() if method in result.skill])
+    yield Folded(tables.years_sheet(result))
+    yield Folded(tables.members_sheet(result))
 
 
 def _predictors(result: Monsoon) -> Iterator[Block]:
@@ -40,7 +41,7 @@ def _predictors(result: Monsoon) -> Iterator[Block]:
     caption = "Extreme predictors are counted among those of the longest window that passed the wind test."
     yield Picture("Fields and extremes", caption, partial(predictors_figure, result))
     if result.predictors:
-        yield views.predictors_sheet(result, 12)
+        yield tables.predictors_sheet(result, 12)
 
 
 def _climate(result: Monsoon) -> Iterator[Block]:
@@ -48,7 +49,7 @@ def _climate(result: Monsoon) -> Iterator[Block]:
     maps = [pictures.domain_map(result), *[pictures.mode_map(result)] * bool(result.modes)]
     yield Picture("The monsoon domain and the first EOFs", caption, partial(map_figure, maps))
     if result.modes:
-        yield views.modes_sheet(result)
+        yield tables.modes_sheet(result)
 
 
 def _about(result: Monsoon, provenance: Provenance) -> Iterator[Block]:
@@ -72,8 +73,8 @@ def monsoon_page(result: Monsoon, provenance: Provenance) -> Page:
         "Data and settings": _about(result, provenance),
     }
     return Page(
-        title=views.title(result),
-        subtitle=views.subtitle(result),
+        title=sentences.title(result),
+        subtitle=sentences.subtitle(result),
         synthetic=result.synthetic,
         cautions=result.notes,
         sections=[Section(title, list(blocks)) for title, blocks in parts.items()],

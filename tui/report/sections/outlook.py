@@ -8,9 +8,12 @@ from ....engine.results.forecast import Comparison, Forecast
 from ....engine.results.verdict import Verdict
 from ...drawing import scales
 from ...drawing.sheet import facts
-from ...views import forecast as view
 from ...views import verdict as verdict_view
 from ...views import words
+from ...views.forecast.maps import fields, forecast_map
+from ...views.forecast.page import summary
+from ...views.forecast.starts import start_maps, starts_sheet
+from ...views.forecast.tables import points_sheet, regions_sheet, systems_sheet
 from ..figures.evidence import region_figure
 from ..figures.maps import map_figure
 from ..page import Block, Callout, Folded, Picture
@@ -40,8 +43,8 @@ def _marks(forecast: Forecast) -> str:
 
 def lead_map(forecast: Forecast) -> Picture:
     case, (first, last) = forecast.case, forecast.origin.normal_years
-    maps = [view.forecast_map(forecast, f) for f in ("anomaly_pct", "tercile") if f in view.fields(forecast)]
-    maps = maps or [view.forecast_map(forecast, "mm")]
+    maps = [forecast_map(forecast, f) for f in ("anomaly_pct", "tercile") if f in fields(forecast)]
+    maps = maps or [forecast_map(forecast, "mm")]
     caption = f"Against the normal of {first}–{last}. {_marks(forecast)}"
     return Picture(
         f"Rain forecast for {case.season} {case.year}", caption, partial(map_figure, maps, len(maps))
@@ -56,39 +59,39 @@ def _region_picture(forecasts: list[Forecast]) -> Picture:
 
 
 def forecast(forecast: Forecast, region_chart: bool) -> Iterator[Block]:
-    yield view.summary(forecast)
-    yield view.regions_sheet(forecast)
+    yield summary(forecast)
+    yield regions_sheet(forecast)
     if region_chart:
         yield _region_picture([forecast])
     if len(forecast.origin.systems) > 1:
         yield _upright(forecast)
-    if "p_exceed" in view.fields(forecast):
-        chance = view.forecast_map(forecast, "p_exceed")
+    if "p_exceed" in fields(forecast):
+        chance = forecast_map(forecast, "p_exceed")
         yield Picture(chance.title, _marks(forecast), partial(map_figure, [chance]))
-    if beside := [name for name in ("raw_pct", "observed_pct") if name in view.fields(forecast)]:
+    if beside := [name for name in ("raw_pct", "observed_pct") if name in fields(forecast)]:
         yield _side_by_side(forecast, ["anomaly_pct", *beside])
     if forecast.regions[forecast.case.region].count <= _MOST_ROWS:
-        yield Folded(view.points_sheet(forecast))
+        yield Folded(points_sheet(forecast))
 
 
-def _side_by_side(forecast: Forecast, fields: list[str]) -> Picture:
-    scale = scales.rain(forecast.points[fields].to_dataarray().values)
-    maps = [replace(view.forecast_map(forecast, field), scale=scale) for field in fields]
-    title = "The forecast beside " + " and ".join(_BESIDE[field] for field in fields[1:])
+def _side_by_side(forecast: Forecast, shown: list[str]) -> Picture:
+    scale = scales.rain(forecast.points[shown].to_dataarray().values)
+    maps = [replace(forecast_map(forecast, field), scale=scale) for field in shown]
+    title = "The forecast beside " + " and ".join(_BESIDE[field] for field in shown[1:])
     caption = "On one scale. A calibrated forecast is weaker than a real season."
     return Picture(title, caption, partial(map_figure, maps, len(maps)))
 
 
 def _upright(forecast: Forecast) -> Block:
     """Regions are this table's columns, and a page has room for only so many."""
-    return view.systems_sheet(forecast).fitting(110)
+    return systems_sheet(forecast).fitting(110)
 
 
 def starts(comparison: Comparison) -> Iterator[Block]:
     forecasts = comparison.forecasts
-    maps = view.start_maps(comparison)
+    maps = start_maps(comparison)
     caption = f"The range is the largest anomaly less the smallest. {_marks(forecasts[-1])}"
-    yield view.starts_sheet(comparison)
+    yield starts_sheet(comparison)
     yield Picture(
         "The anomaly from each start", caption, partial(map_figure, maps, 2 if len(maps) == 4 else 3)
     )

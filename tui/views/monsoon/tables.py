@@ -1,88 +1,20 @@
-"""The monsoon ensemble in words and tables. The three skill figures always stand together."""
+"""The monsoon ensemble's tables."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rich.console import RenderableType
-
-from ..drawing import degrees
-from ..drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
-from . import monsoon_pictures as pictures
-from . import words
-from .banner import heading, stack
-from .skill import estimate
+from ...drawing import degrees
+from ...drawing.sheet import Cell, Column, Row, Sheet, anomaly, number, word
+from .. import words
+from ..skill import estimate
+from .sentences import method_name, skilful_line
 
 if TYPE_CHECKING:
-    from ...engine.results.monsoon import Monsoon
+    from ....engine.results.monsoon import Monsoon
 
-METHODS = {
-    "nested": ("Nested", "The paper's ensemble, with members picked only on earlier years."),
-    "as_published": ("As published", "Members picked on the very years that are scored, as in the paper."),
-    "all_members": ("All members", "The mean of every member, with no picking."),
-    "shrunk": ("Shrunk", "That mean, drawn towards climatology as far as earlier hindcasts advise."),
-    "precursors": ("Known precursors", "A ridge regression on five sea temperatures and the year."),
-    "best_so_far": ("Best so far", "Each year, the method with the least error in earlier hindcasts."),
-    "climatology": ("Climatology", "The mean of the last 30 summers that had ended."),
-    "trend": ("Trend", "The straight line through those summers."),
-    "persistence": ("Persistence", "The last summer that had ended."),
-}
-FLOOR = "The noise floor is what the published protocol scores on shuffled years, at the median."
+_FLOOR = "The noise floor is what the published protocol scores on shuffled years, at the median."
 _MSSS = "1 less the mean squared error over climatology's: above 0 beats climatology."
-_LEVEL = 0.05
-
-
-def method_name(result: Monsoon, method: str) -> str:
-    if method in METHODS:
-        return METHODS[method][0]
-    system = method.removeprefix("system:")
-    return f"{system}, lead {result.systems[system]}"
-
-
-def title(result: Monsoon) -> str:
-    name = result.name if result.name == result.index else f"{result.name} ({result.index})"
-    return f"{name}, {result.season} {result.year}, lead {result.lead}"
-
-
-def subtitle(result: Monsoon) -> str:
-    normal = "{:.0f} mm in {}–{}".format(result.normal_mm, *result.normal_years)
-    return f"Start {result.start} · land in {degrees.area(result.outline.box)} · normal {normal}"
-
-
-def judgement(result: Monsoon) -> tuple[bool, str]:
-    """Whether the nested hindcasts beat both the shuffles and climatology, and that in words."""
-    nested, floor = result.skill["nested"], result.noise_floor
-    if 1 / (len(floor.nested) + 1) > _LEVEL:
-        return False, f"{words.count(len(floor.nested), 'shuffle')} cannot tell skill from luck."
-    if floor.p_nested is None or floor.p_nested > _LEVEL:
-        return (
-            False,
-            f"No skill is shown: shuffled years often do as well (p {words.figure(floor.p_nested)}).",
-        )
-    if (nested.msss or 0) <= 0:
-        return False, f"It beats the shuffled years (p {floor.p_nested:.2f}), but errs more than climatology."
-    return True, f"It beats the shuffled years (p {floor.p_nested:.2f}) and climatology."
-
-
-def outlook(result: Monsoon) -> str:
-    nested = result.forecast["nested"]
-    known = nested.low_pct is not None
-    spread = f" (80% range {nested.low_pct:+z.0f}% to {nested.high_pct:+z.0f}%)" if known else ""
-    observed = "" if result.observed_pct is None else f"; observed {words.pct(result.observed_pct)}"
-    shrunk = words.pct(result.forecast["shrunk"].anomaly_pct)
-    return f"Forecast {words.pct(nested.anomaly_pct)}{spread}; shrunk {shrunk}{observed}"
-
-
-def three_figures(result: Monsoon) -> str:
-    nested, published = (result.skill[name].cc for name in ("nested", "as_published"))
-    figures = (nested and nested.value, published and published.value, result.noise_floor.cc)
-    return "Correlation: nested {}, as published {}, noise floor {}.".format(
-        *(words.figure(figure, "z.2f") for figure in figures)
-    )
-
-
-def summary(result: Monsoon) -> str:
-    return f"{outlook(result)}. {three_figures(result)} {judgement(result)[1]}"
 
 
 def skill_sheet(result: Monsoon) -> Sheet:
@@ -115,7 +47,7 @@ def skill_sheet(result: Monsoon) -> Sheet:
             ]
             rows.append(Row("noise_floor", cells))
     notes = [
-        f"Trust nested. As published picks its members on the years that it scores. {FLOOR} Brackets: 95%"
+        f"Trust nested. As published picks its members on the years that it scores. {_FLOOR} Brackets: 95%"
         " intervals. MSSS is above 0 for a method that beats climatology."
     ]
     return Sheet("Hindcast skill, {}–{}".format(*result.hindcast), columns, rows, notes)
@@ -143,10 +75,6 @@ def forecast_sheet(result: Monsoon) -> Sheet:
         f" shown. Best so far takes {method_name(result, result.best).lower()}. {skilful_line(result)}"
     ]
     return Sheet(f"Forecast of {result.season} {result.year}", columns, rows, notes)
-
-
-def skilful_line(result: Monsoon) -> str:
-    return f"{result.skilful} of {result.members} members pass the paper's test of skill."
 
 
 def years_sheet(result: Monsoon) -> Sheet:
@@ -229,19 +157,3 @@ def modes_sheet(result: Monsoon) -> Sheet:
         for index, r in mode.correlations.items()
     ]
     return Sheet("First EOF of summer rain, and its correlation with the index", columns, rows)
-
-
-def page(result: Monsoon, details: bool = False) -> RenderableType:
-    cautions = [words.SYNTHETIC] * result.synthetic + result.notes
-    parts = [summary(result), skill_sheet(result), forecast_sheet(result), pictures.hindcast_chart(result)]
-    if result.predictors:
-        parts.append(predictors_sheet(result, None if details else 8))
-    if details:
-        parts += [years_sheet(result), pictures.floor_chart(result), pictures.fields_chart(result)]
-        parts += [
-            pictures.usage_map(result),
-            pictures.domain_map(result),
-            pictures.mode_map(result),
-            modes_sheet(result),
-        ]
-    return stack(heading(title(result), subtitle(result), cautions), *parts)

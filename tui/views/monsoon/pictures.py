@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...cache.coasts import is_land
-from ..drawing import scales
-from ..drawing.charts import Bars, Histogram, Lines, Rule, Series
-from ..drawing.layers import Contours, Field
-from ..drawing.maps import Map
+from ....cache.coasts import is_land
+from ...drawing import scales
+from ...drawing.charts import Bars, Histogram, Lines, Rule, Series
+from ...drawing.layers import Contours, Field
+from ...drawing.maps import Map
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from ...engine.results.monsoon import Monsoon
+    from ....engine.results.monsoon import Monsoon
 
 _USED = scales.Scale((2, 5, 10, 20, 40, 70), "heat", "% of members")
 

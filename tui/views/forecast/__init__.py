@@ -1,0 +1,1 @@
+"""A forecast, several starts side by side, and one point's past."""

@@ -1,0 +1,1 @@
+"""The monsoon ensemble. Its three skill figures always stand together."""

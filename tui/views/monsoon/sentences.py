@@ -1,0 +1,81 @@
+"""The monsoon ensemble in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...drawing import degrees
+from .. import words
+
+if TYPE_CHECKING:
+    from ....engine.results.monsoon import Monsoon
+
+METHODS = {
+    "nested": ("Nested", "The paper's ensemble, with members picked only on earlier years."),
+    "as_published": ("As published", "Members picked on the very years that are scored, as in the paper."),
+    "all_members": ("All members", "The mean of every member, with no picking."),
+    "shrunk": ("Shrunk", "That mean, drawn towards climatology as far as earlier hindcasts advise."),
+    "precursors": ("Known precursors", "A ridge regression on five sea temperatures and the year."),
+    "best_so_far": ("Best so far", "Each year, the method with the least error in earlier hindcasts."),
+    "climatology": ("Climatology", "The mean of the last 30 summers that had ended."),
+    "trend": ("Trend", "The straight line through those summers."),
+    "persistence": ("Persistence", "The last summer that had ended."),
+}
+_LEVEL = 0.05
+
+
+def method_name(result: Monsoon, method: str) -> str:
+    if method in METHODS:
+        return METHODS[method][0]
+    system = method.removeprefix("system:")
+    return f"{system}, lead {result.systems[system]}"
+
+
+def title(result: Monsoon) -> str:
+    name = result.name if result.name == result.index else f"{result.name} ({result.index})"
+    return f"{name}, {result.season} {result.year}, lead {result.lead}"
+
+
+def subtitle(result: Monsoon) -> str:
+    normal = "{:.0f} mm in {}–{}".format(result.normal_mm, *result.normal_years)
+    return f"Start {result.start} · land in {degrees.area(result.outline.box)} · normal {normal}"
+
+
+def judgement(result: Monsoon) -> tuple[bool, str]:
+    """Whether the nested hindcasts beat both the shuffles and climatology, and that in words."""
+    nested, floor = result.skill["nested"], result.noise_floor
+    if 1 / (len(floor.nested) + 1) > _LEVEL:
+        return False, f"{words.count(len(floor.nested), 'shuffle')} cannot tell skill from luck."
+    if floor.p_nested is None or floor.p_nested > _LEVEL:
+        return (
+            False,
+            f"No skill is shown: shuffled years often do as well (p {words.figure(floor.p_nested)}).",
+        )
+    if (nested.msss or 0) <= 0:
+        return False, f"It beats the shuffled years (p {floor.p_nested:.2f}), but errs more than climatology."
+    return True, f"It beats the shuffled years (p {floor.p_nested:.2f}) and climatology."
+
+
+def outlook(result: Monsoon) -> str:
+    nested = result.forecast["nested"]
+    known = nested.low_pct is not None
+    spread = f" (80% range {nested.low_pct:+z.0f}% to {nested.high_pct:+z.0f}%)" if known else ""
+    observed = "" if result.observed_pct is None else f"; observed {words.pct(result.observed_pct)}"
+    shrunk = words.pct(result.forecast["shrunk"].anomaly_pct)
+    return f"Forecast {words.pct(nested.anomaly_pct)}{spread}; shrunk {shrunk}{observed}"
+
+
+def three_figures(result: Monsoon) -> str:
+    nested, published = (result.skill[name].cc for name in ("nested", "as_published"))
+    figures = (nested and nested.value, published and published.value, result.noise_floor.cc)
+    return "Correlation: nested {}, as published {}, noise floor {}.".format(
+        *(words.figure(figure, "z.2f") for figure in figures)
+    )
+
+
+def skilful_line(result: Monsoon) -> str:
+    return f"{result.skilful} of {result.members} members pass the paper's test of skill."
+
+
+def summary(result: Monsoon) -> str:
+    return f"{outlook(result)}. {three_figures(result)} {judgement(result)[1]}"
