@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -10,7 +9,8 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError, UsageError
-from ..regions.region import in_box
+from ..regions.shapes import in_box
+from ..regions.specs import checked_box
 from ..results.edit import Edit
 from ..results.forecast import Forecast
 from ..results.whatif import WhatIf
@@ -69,8 +69,8 @@ def _check(edit: Edit) -> None:
         raise UsageError("An edit that swaps needs a year, and no other edit takes one.")
     if edit.factor is not None and not abs(edit.factor) <= MAX_FACTOR:
         raise UsageError(f"A factor must lie between -{MAX_FACTOR} and {MAX_FACTOR}, not {edit.factor:g}.")
-    if edit.box and not (all(map(math.isfinite, edit.box)) and edit.box[0] <= edit.box[1]):
-        raise UsageError("A box is S,N,W,E: latitudes from south to north, then longitudes.")
+    if edit.box:
+        checked_box(edit.box)
 
 
 def _cells(edit: Edit, inputs: xr.DataArray) -> np.ndarray:

@@ -11,6 +11,7 @@ from ..regions.specs import region_name
 SUMMER = "MJJAS"
 LEADS = (4, 6, 8, 10, 12)
 LEAST_HINDCASTS = 5
+CLIMATE_YEARS = 30
 
 
 class Index(NamedTuple):
@@ -46,7 +47,8 @@ def question(
         raise UsageError(f"A lead of {lead} is not from 1 to 12 months. The paper's are 4, 6, 8, 10 and 12.")
     if hindcast and hindcast[1] - hindcast[0] + 1 < LEAST_HINDCASTS:
         raise UsageError(f"Skill cannot be told from fewer than {LEAST_HINDCASTS} hindcast years. Give more.")
-    if (name := index.strip().upper()) not in INDICES:
+    # A region of the user's, such as "ea" for East Africa, is not the paper's index in lower case.
+    if (name := index if index in settings.regions else index.strip().upper()) not in INDICES:
         try:
             name = region_name(settings, index)
         except UsageError:

@@ -9,75 +9,90 @@ from ...cache.atomic import writing
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.settings import RegionSpec
 from ...cache.workspace import Workspace
-from ..workbench.cases import split_names
 from .polygons import read_features
-from .specs import parse_box
+from .specs import Box, checked_box, parse_box, station_places
+
+Given = str | Path | Box | list[str]
+"""A GeoJSON file, a box, stations, or text that is one of the three."""
+Weight = Literal["equal", "area"]
 
 
-def add_regions(workspace: Workspace, name: str, text: str, weight: Literal["equal", "area"]) -> list[str]:
+def add_regions(workspace: Workspace, name: str, shape: Given, weight: Weight) -> list[str]:
     """Returns the names. A name that already means something else is refused, and then nothing is added."""
-    name, text = name.strip(), text.strip()
+    name = name.strip()
     if weight not in ("equal", "area"):
         raise UsageError(f"A region's weight is equal or area, not '{weight}'.")
-    copies: dict[Path, bytes] = {}
-    if text.lower().endswith("json"):
-        file = Path(text).expanduser()
+    if isinstance(shape, str):
+        shape = _from_text(workspace, shape.strip())
+    copies: dict[str, bytes] = {}
+    if isinstance(shape, Path):
+        file = shape.expanduser()
         features, content = read_features(file), file.read_bytes()
         # Copied in, so that the workspace stays whole when it is moved or shared.
         kept = f"regions/{file.stem}-{hashlib.sha256(content).hexdigest()[:8]}.geojson"
-        copies[workspace.root / kept] = content
-        specs = {each: RegionSpec(geojson=kept, feature=each, weight=weight) for each in features}
-        if name:
-            specs = {name: specs.get(name) or RegionSpec(geojson=kept, weight=weight)}
+        copies[kept] = content
+        chosen = {name: _feature_called(name, list(features))} if name else {each: each for each in features}
+        specs = {each: RegionSpec(geojson=kept, feature=one, weight=weight) for each, one in chosen.items()}
     elif not name:
         raise UsageError("Give the region a name.")
+    elif isinstance(shape, tuple):
+        specs = {name: RegionSpec(box=checked_box(shape), weight=weight)}
     else:
-        specs = {name: _box_or_stations(workspace, text, weight)}
+        specs = {name: RegionSpec(stations=_stations(workspace, shape), weight=weight)}
     taken = [each for each, spec in specs.items() if workspace.settings.regions.get(each, spec) != spec]
     if taken:
         raise MeiyuError(f"There is already a region '{taken[0]}'. Choose another name, or edit meiyu.toml.")
     for path, content in copies.items():
-        with writing(path) as temporary:
+        with writing(workspace.root / path) as temporary:
             temporary.write_bytes(content)
-    for each, spec in specs.items():
-        workspace.add_region(each, spec)
+    workspace.add_regions(specs)
     return list(specs)
 
 
-def _box_or_stations(workspace: Workspace, text: str, weight: Literal["equal", "area"]) -> RegionSpec:
-    parts = split_names(text if "," in text else text.split())
-    if not parts:
-        raise UsageError("Give a box as S,N,W,E, station IDs with commas, or the path of a GeoJSON file.")
-    known = _station_ids(workspace)
-    unknown = [part for part in parts if part.casefold() not in known]
-    numeric = all(re.fullmatch(r"[-+]?[\d.]+", part) for part in parts)
-    if numeric and text.count(",") == 3:
-        try:
-            box = parse_box(text)
-        except UsageError:
-            if unknown:
-                raise
-        else:
-            if unknown:
-                return RegionSpec(box=box, weight=weight)
-            raise UsageError(
-                f"'{text}' could be a box or four stations. Write a box with a decimal point, as in "
-                f"{box[0]:.1f}, or stations with spaces between them."
-            )
-    if unknown:
-        raise MeiyuError(f"There is no station '{unknown[0]}'. Give station IDs, or a box as S,N,W,E.")
-    return RegionSpec(stations=tuple(known[part.casefold()] for part in parts), weight=weight)
+def _feature_called(name: str, features: list[str]) -> str | None:
+    """None, for the whole file, where no feature has the name in any letter case."""
+    return name if name in features else next((f for f in features if f.casefold() == name.casefold()), None)
 
 
-def _station_ids(workspace: Workspace) -> dict[str, str]:
-    """Each station's ID, by its ID and by its name where no other station shares that."""
-    source = workspace.source_for("observed", "tp")
-    rain = workspace.read("observed", "tp", source) if source else None
-    if rain is None or "station" not in rain.dims:
-        return {}
-    ids, labels = (
-        rain["station"].values.tolist(),
-        [label.casefold() for label in rain["label"].values.tolist()],
+def _from_text(workspace: Workspace, text: str) -> Path | Box | list[str]:
+    if text.lower().endswith("json"):
+        return Path(text)
+    parts = [part.strip() for part in text.split("," if "," in text else None) if part.strip()]
+    if text.count(",") != 3 or not all(re.fullmatch(r"[-+]?[\d.]+", part) for part in parts):
+        return parts
+    if not set(parts) <= set(_cached_stations(workspace)[0]):
+        return parse_box(text)
+    try:
+        box = parse_box(text)
+    except UsageError:
+        return parts
+    raise UsageError(
+        f"'{text}' could be a box or four stations. Write a box with a decimal point, as in "
+        f"{box[0]:.1f}, or stations with spaces between them."
     )
-    named = {label: each for label, each in zip(labels, ids, strict=True) if labels.count(label) == 1}
-    return named | {each.casefold(): each for each in ids}
+
+
+def _stations(workspace: Workspace, words: list[str]) -> tuple[str, ...]:
+    """Their IDs, each once."""
+    if not words:
+        raise UsageError("Give a box as S,N,W,E, station IDs with commas, or the path of a GeoJSON file.")
+    ids, labels = _cached_stations(workspace)
+    places = station_places(ids, labels)
+    for word in map(str, words):
+        if len(places(word)) > 1:
+            alike = ", ".join(ids[place] for place in places(word))
+            raise MeiyuError(f"Several stations are called '{word}'. Give one of their IDs: {alike}.")
+        if not places(word):
+            raise MeiyuError(
+                f"There is no station '{word}'. Give station IDs, a box as S,N,W,E, or a GeoJSON file."
+            )
+    return tuple(dict.fromkeys(ids[places(str(word))[0]] for word in words))
+
+
+def _cached_stations(workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The IDs and the names."""
+    source = workspace.source_for("observed", "tp")
+    if source is None or workspace.holdings("observed", source)[0].place != "stations":
+        return [], []
+    rain = workspace.read("observed", "tp", source)
+    return rain["station"].values.tolist(), rain["label"].values.tolist()

@@ -94,30 +94,47 @@ def _ring(positions: list, file: str) -> np.ndarray:
 
 def contains(polygons: list[Polygon], lats: np.ndarray, lons: np.ndarray) -> np.ndarray:
     """Which points lie in any polygon. Edges count as inside, those of holes too."""
-    result = np.zeros(lats.shape, dtype=bool)
+    result, northward = np.zeros(lats.shape, dtype=bool), np.argsort(lats)
+    lats, lons = lats[northward], lons[northward]
     for outer, *holes in polygons:
-        inside = np.logical_or(*_locate(outer, lats, lons))
+        within, on_edge = _locate(outer, lats, lons)
+        inside = np.union1d(within, on_edge)
+        kept, places = np.ones(len(inside), dtype=bool), (lats[inside], lons[inside])
         for hole in holes:
-            within, on_edge = _locate(hole, lats, lons)
-            inside &= ~within | on_edge
-        result |= inside
+            kept[np.setdiff1d(*_locate(hole, *places))] = False
+        result[northward[inside[kept]]] = True
     return result
 
 
 def _locate(ring: np.ndarray, lats: np.ndarray, lons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each point is within the ring by the even-odd rule, and whether it is on its edge."""
+    """The positions of the points within the ring by the even-odd rule, and of those on its edge.
+
+    `lats` ascend, so that an islet looks only at its own latitudes.
+    """
     (west, south), (east, north) = ring.min(axis=0) - EDGE, ring.max(axis=0) + EDGE
-    lons = west + (lons - west) % 360
-    near = (lats >= south) & (lats <= north) & (lons <= east)
+    band = np.arange(*np.searchsorted(lats, [south, north]))
+    near = band[(lons[band] - west) % 360 <= east - west]
+    if not near.size:
+        return near, near
+    lats, lons = lats[near], west + (lons[near] - west) % 360
     low, high = np.minimum(ring[:-1, 1], ring[1:, 1]), np.maximum(ring[:-1, 1], ring[1:, 1])
-    within, on_edge = np.zeros((2, len(lats)), dtype=bool)
-    for lat in np.unique(lats[near]):
-        row = np.flatnonzero(near & (lats == lat))
-        edges = np.flatnonzero((low - EDGE <= lat) & (lat <= high + EDGE))
+    rows, firsts = np.unique(lats, return_index=True)
+    within, on_edge = np.zeros((2, len(near)), dtype=bool)
+    spans = map(slice, firsts, [*firsts[1:], None])
+    for lat, row, edges in zip(rows, spans, _reaching(rows, low - EDGE, high + EDGE), strict=True):
         (x, y), (dx, dy) = ring[edges].T, (ring[edges + 1] - ring[edges]).T
         px, py = lons[row, None] - x, lat - y
         along = np.clip((px * dx + py * dy) / np.maximum(dx**2 + dy**2, 1e-30), 0, 1)
         on_edge[row] = (np.hypot(px - along * dx, py - along * dy) <= EDGE).any(axis=1)
         crosses = (low[edges] <= lat) & (lat < high[edges])
         within[row] = (crosses & (px < dx * py / np.where(dy == 0, 1, dy))).sum(axis=1) % 2 == 1
-    return within, on_edge
+    return near[within], near[on_edge]
+
+
+def _reaching(rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> list[np.ndarray]:
+    """For each of the ascending latitudes, the edges whose span from `low` to `high` holds it."""
+    first = np.searchsorted(rows, low)
+    counts = np.searchsorted(rows, high, "right") - first
+    edges = np.repeat(np.arange(len(low)), counts)
+    row = first[edges] + np.arange(len(edges)) - (counts.cumsum() - counts)[edges]
+    return np.split(edges[np.argsort(row)], np.bincount(row, minlength=len(rows)).cumsum()[:-1])

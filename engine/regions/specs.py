@@ -2,9 +2,13 @@
 
 import difflib
 import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.settings import RegionSpec, Settings
+
+Box = tuple[float, float, float, float]
 
 
 def region_name(settings: Settings, text: str | None) -> str:
@@ -31,13 +35,34 @@ def region_spec(settings: Settings, text: str) -> RegionSpec:
     return settings.regions[name] if name in settings.regions else RegionSpec(box=parse_box(name))
 
 
-def parse_box(text: str) -> tuple[float, float, float, float]:
+def parse_box(text: str) -> Box:
     try:
         south, north, west, east = map(float, text.split(","))
     except ValueError:
         raise UsageError(f"'{text}' is not a box. Write it as S,N,W,E, such as 28,36,103,113.") from None
-    if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and abs(east - west) <= 360):
+    return checked_box((south, north, west, east))
+
+
+def checked_box(box: Box) -> Box:
+    south, north, west, east = box
+    ordered = -90 <= south <= north <= 90 and -360 <= west <= 360 and abs(east - west) <= 360
+    # A box may cross a seam, but one that then spans most of the globe has its two longitudes swapped.
+    if not ordered or 0 < west - east < 90:
         raise UsageError(
-            f"'{text}' is not a box. The order is S,N,W,E: latitudes from south to north, then longitudes."
+            f"'{','.join(f'{edge:g}' for edge in box)}' is not a box. The order is S,N,W,E: latitudes from"
+            " south to north, then longitudes from west to east."
         )
-    return south, north, west, east
+    return box
+
+
+def station_places(ids: Sequence[str], labels: Sequence[str]) -> Callable[[str], list[int]]:
+    """A look-up of the stations that a word may mean: by ID, and failing that by name, in any letter case."""
+    exact, by_id, by_label = (
+        {each: [place] for place, each in enumerate(ids)},
+        defaultdict(list),
+        defaultdict(list),
+    )
+    for place, (each, label) in enumerate(zip(ids, labels, strict=True)):
+        by_id[each.casefold()].append(place)
+        by_label[label.casefold()].append(place)
+    return lambda word: exact.get(word) or by_id[word.casefold()] or by_label[word.casefold()]

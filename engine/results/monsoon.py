@@ -1,10 +1,15 @@
 """The monsoon ensemble's forecast, and how far it can be trusted."""
 
+from typing import Literal
+
 import xarray as xr
 
 from .base import Result
 from .case import Outline
 from .skill import Estimate
+
+# Skill is claimed only where shuffled summers do as well this seldom.
+LUCK_LEVEL = 0.05
 
 
 class Outlook(Result):
@@ -110,3 +115,14 @@ class Monsoon(Result):
     """On (lat, lon): summer_mm, domain, and eof: each cell's correlation with its sub-region's mode."""
     sources: dict[str, str]
     notes: list[str]
+
+    @property
+    def standing(self) -> Literal["untested", "luck", "worse", "skilful"]:
+        """Of the nested hindcasts: too few shuffles to tell, no better than they, or beyond them and then
+        worse or better than climatology."""
+        floor = self.noise_floor
+        if 1 / (len(floor.nested) + 1) > LUCK_LEVEL:
+            return "untested"
+        if floor.p_nested is None or floor.p_nested > LUCK_LEVEL:
+            return "luck"
+        return "skilful" if (self.skill["nested"].msss or 0) > 0 else "worse"

@@ -100,14 +100,22 @@ def test_a_region_that_cannot_be_used_spoils_only_itself(tmp_path):
         sea={"box": (-9, -5, 0, 9)},
         lost={"geojson": "gone.geojson"},
         typo={"stations": ["p9"]},
+        empty={"stations": []},
     )
     assert list(all_regions(ws, places((1, 1)))) == ["here"]
-    for name, cause in [("sea", "holds no point"), ("lost", "gone.geojson"), ("hear", "here")]:
+    for name, cause in [
+        ("sea", "holds no point"),
+        ("lost", "gone.geojson"),
+        ("hear", "here"),
+        ("empty", "no station"),
+    ]:
         with pytest.raises(MeiyuError, match=cause):
             resolve(ws, name, places((1, 1)))
 
 
-@pytest.mark.parametrize("text", ["1,2,3", "36,28,103,113", "103,113,28,36", "1,2,nan,4", "1,2,3,inf"])
+@pytest.mark.parametrize(
+    "text", ["1,2,3", "36,28,103,113", "28,36,113,103", "103,113,28,36", "1,2,nan,4", "1,2,3,inf"]
+)
 def test_a_bad_box_is_wrong_usage(tmp_path, text):
     with pytest.raises(UsageError, match="S,N,W,E"):
         resolve(workspace(tmp_path), text, places((1, 1)))
@@ -160,10 +168,27 @@ def test_each_feature_becomes_a_region_and_the_file_is_copied_in(tmp_path, encod
     )
     assert bench.add_region("", str(file)) == ["湖北", "Si chuan"]
     assert bench.add_region("both", str(file)) == ["both"]
+    assert bench.add_region("SI CHUAN", file) == ["SI CHUAN"]
     file.unlink()
     regions = all_regions(bench.workspace, places((1, 1), (1, 7), (7.5, 7)))
     held = {name: np.flatnonzero(region.inside).tolist() for name, region in regions.items()}
-    assert held == {"湖北": [0], "Si chuan": [1, 2], "both": [0, 1, 2]}
+    assert held == {"湖北": [0], "Si chuan": [1, 2], "both": [0, 1, 2], "SI CHUAN": [1, 2]}
+
+
+def test_a_shape_of_a_known_kind_is_never_taken_for_another(tmp_path):
+    bench, ids = Workbench(workspace(tmp_path).root), ["1", "2", "3", "4", "x.json"]
+    rows = [
+        f"{each},{'Twin' if n < 2 else 'Only' + each},30,{100 + n},2000,1,5" for n, each in enumerate(ids)
+    ]
+    (tmp_path / "rain.csv").write_text("\n".join(["station,name,lat,lon,year,month,tp", *rows]))
+    bench.workspace.add(tmp_path / "rain.csv", "observed")
+    for name, shape in (("box", (1, 2, 3, 4)), ("listed", ids), ("typed", "only3, 4, 3")):
+        bench.add_region(name, shape)
+    box, listed, typed = (bench.workspace.settings.regions[name] for name in ("box", "listed", "typed"))
+    assert (box.box, listed.stations, typed.stations) == ((1, 2, 3, 4), tuple(ids), ("3", "4"))
+    for text, cause in (("1,2,3,4", "box or four stations"), ("twin", "IDs: 1, 2"), ("9", "no station '9'")):
+        with pytest.raises(MeiyuError, match=cause):
+            bench.add_region("other", text)
 
 
 def test_adding_a_region_never_overwrites_another(tmp_path):

@@ -1,6 +1,7 @@
 """Observed rain at the forecast's points, and its normal."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -9,7 +10,8 @@ from ....cache.errors import MeiyuError
 from ....cache.months import Season
 from ....cache.seasonal import by_season
 from ....cache.workspace import Workspace
-from ...regions.region import in_box
+from ...regions.region import Region, weighted_mean
+from ...regions.shapes import in_box
 from ...skill.scores import mean, ratio
 
 # A percentage of less than this, in mm a season, says more about the normal than about the season.
@@ -48,16 +50,24 @@ def read_rain(workspace: Workspace, source: str, box: Box | None = None) -> xr.D
 
 def predictand(workspace: Workspace, source: str) -> xr.DataArray:
     """Every station; of a grid, the cells in the domain or a region's box, or all if none is."""
-    rain = read_rain(workspace, source)
-    if rain.attrs["cell"] is None:
-        return rain
     settings = workspace.settings
     south, north, west, east = settings.domain
     half = settings.resolution / 2
     boxes = [(south - half, north + half, west - half, east + half)]
     boxes += [region.box for region in settings.regions.values() if region.box is not None]
+    rain = read_rain(workspace, source, _around(boxes))
+    if rain.attrs["cell"] is None:
+        return rain
     wanted = np.any([in_box(box, rain["lat"].values, rain["lon"].values) for box in boxes], axis=0)
-    return rain.isel(point=wanted) if wanted.any() else rain
+    return rain.isel(point=wanted) if wanted.any() else read_rain(workspace, source)
+
+
+def _around(boxes: list[Box]) -> Box:
+    """One box that holds them all, with longitudes counted as in the first: a global grid may be huge."""
+    south, north, west, east = np.array(boxes, float).T
+    east += 360 * (east < west)
+    turn = 360 * np.round((west[0] + east[0] - west - east) / 720)
+    return south.min(), north.max(), (west + turn).min(), (east + turn).max()
 
 
 def _cell_id(lat: float, lon: float) -> str:
@@ -79,19 +89,39 @@ def well_reported(totals: xr.DataArray) -> xr.DataArray:
     return totals.isel(year=count >= usual / 2)
 
 
-class Normal(NamedTuple):
+@dataclass(frozen=True)
+class Normal:
     years: tuple[int, int]
     climate: np.ndarray
     """On (year, point): the rain that makes the normal and the terciles, and NaN for all else."""
+    within: np.ndarray
+    """The rows of the normal's years."""
+    short: np.ndarray
+    """The points that have too few of those years, and so use their whole record."""
     notes: list[str]
 
-    @property
+    @cached_property
     def mm(self) -> np.ndarray:
         return mean(self.climate, 0)
 
     def percent(self, anomaly_mm: np.ndarray) -> np.ndarray:
-        normal = self.mm
-        return np.maximum(100 * ratio(anomaly_mm, np.where(normal >= DRY_NORMAL, normal, 0)), -100)
+        return _percent(anomaly_mm, self.mm)
+
+    def of_region(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        """The region's climate by year: its rain in mm, and its mean percentage anomaly."""
+        inside = region.inside
+        rain, normal, weights = self.climate[:, inside], self.mm[inside], region.weights[inside]
+        # Outside the normal's years, the few points that use their whole record would stand for the region.
+        if not self.short[inside].all():
+            rain = np.where(self.within[:, None], rain, np.nan)
+        # A year in which the wettest gauge is missing was no drier for that.
+        reporting = weighted_mean(np.where(np.isfinite(rain), normal, np.nan), weights)
+        mm = weighted_mean(rain, weights) * ratio(weighted_mean(normal, weights), reporting)
+        return mm, weighted_mean(_percent(rain - normal, normal), weights)
+
+
+def _percent(anomaly_mm: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    return np.maximum(100 * ratio(anomaly_mm, np.where(normal >= DRY_NORMAL, normal, 0)), -100)
 
 
 def normal_of(totals: xr.DataArray, climatology: tuple[int, int]) -> Normal:
@@ -111,4 +141,4 @@ def normal_of(totals: xr.DataArray, climatology: tuple[int, int]) -> Normal:
         notes.append(
             f"{short.sum()} points have under {fewest} of the normal's years, and use their whole record."
         )
-    return Normal(used, np.where(within[:, None] | short, values, np.nan), notes)
+    return Normal(used, np.where(within[:, None] | short, values, np.nan), within, short, notes)

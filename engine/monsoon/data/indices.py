@@ -9,13 +9,13 @@ from ....cache.coasts import is_land
 from ....cache.errors import MeiyuError, UsageError
 from ....cache.grids import east_of, spacing
 from ....cache.workspace import Workspace
-from ...regions.region import Box, resolve, weighted_mean
+from ...regions.region import weighted_mean
+from ...regions.shapes import Shape, shape_of
 from ...regions.specs import region_spec
 from ...results.case import Outline
 from ..names import INDICES
 
 LEAST_COVERAGE = 0.8
-_GLOBE = (-90.0, 90.0, -180.0, 180.0)
 _MESH = 0.25
 
 
@@ -41,37 +41,25 @@ class Land(NamedTuple):
         return shares
 
 
-def _mesh(box: Box, step: float) -> tuple[np.ndarray, np.ndarray, xr.Dataset]:
+def index_shape(workspace: Workspace, index: str) -> Shape:
+    if index in INDICES:
+        return Shape(INDICES[index].box, [])
+    if shape := shape_of(workspace, region_spec(workspace.settings, index)):
+        return shape
+    raise UsageError(f"The region '{index}' is a list of stations. An index needs a box or a polygon.")
+
+
+def land_of(workspace: Workspace, index: str, grid: xr.DataArray) -> Land:
+    shape, step = index_shape(workspace, index), min(_MESH, spacing(grid["lat"].values) or _MESH)
     axes = []
-    for low, high in (box[:2], box[2:]):
+    for low, high in (shape.box[:2], shape.box[2:]):
         count = max(round((high - low) / step), 1)
         axes.append(low + (np.arange(count) + 0.5) * (high - low) / count)
     lats, lons = (each.ravel() for each in np.meshgrid(*axes, indexing="ij"))
-    return (
-        axes[0],
-        axes[1],
-        xr.Dataset({"lat": ("point", lats), "lon": ("point", lons)}, attrs={"cell": step}),
-    )
-
-
-def _region(index: str) -> str:
-    return ",".join(map(str, INDICES[index].box)) if index in INDICES else index
-
-
-def outline_of(workspace: Workspace, index: str) -> Outline:
-    spec = region_spec(workspace.settings, _region(index))
-    if spec.stations:
-        raise UsageError(f"The region '{index}' is a list of stations. An index needs a box or a polygon.")
-    outline = resolve(workspace, _region(index), _mesh(spec.box or _GLOBE, _MESH)[2]).outline
-    return outline.model_copy(update={"name": index})
-
-
-def land_of(workspace: Workspace, outline: Outline, grid: xr.DataArray) -> Land:
-    lats, lons, points = _mesh(outline.box, min(_MESH, spacing(grid["lat"].values) or _MESH))
-    kept = resolve(workspace, _region(outline.name), points).inside & is_land(lats, lons).ravel()
+    kept = shape.holds(lats, lons) & is_land(*axes).ravel()
     if not kept.any():
-        raise MeiyuError(f"The region '{outline.name}' holds no land, and an index is of rain over land.")
-    return Land(outline, points["lat"].values[kept], points["lon"].values[kept])
+        raise MeiyuError(f"The region '{index}' holds no land, and an index is of rain over land.")
+    return Land(shape.outline(index, workspace.settings.domain), lats[kept], lons[kept])
 
 
 def index_series(summers: xr.DataArray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from ..names import INDICES, Question
 from ..record import Record, Timing
 from . import fields
 from .climate import describe
-from .indices import LEAST_COVERAGE, Land, index_series, land_of, outline_of
+from .indices import LEAST_COVERAGE, Land, index_series, index_shape, land_of
 from .years import Years, plan
 
 _AFRO_ASIA = (-5.0, 45.0, -20.0, 145.0)
@@ -44,8 +44,7 @@ def _rain(workspace: Workspace, index: str) -> tuple[str, xr.DataArray, Land]:
         raise MeiyuError(
             f"The monsoon needs a grid of observed rain, and none is cached. {_GET.format('observed')}"
         )
-    outline = outline_of(workspace, index)
-    south, north, west, east = outline.box
+    south, north, west, east = index_shape(workspace, index).outline(index, workspace.settings.domain).box
     around = (max(south - _MARGIN, -90), min(north + _MARGIN, 90), west - _MARGIN, east + _MARGIN)
     rain = workspace.read("observed", "tp", source, box=_AFRO_ASIA if index in INDICES else around)
     if "lat" not in rain.dims:
@@ -53,7 +52,7 @@ def _rain(workspace: Workspace, index: str) -> tuple[str, xr.DataArray, Land]:
             f"The monsoon needs a grid of observed rain, and '{source}' holds stations."
             f" {_GET.format('observed')}"
         )
-    return source, rain, land_of(workspace, outline, rain)
+    return source, rain, land_of(workspace, index, rain)
 
 
 def gather(workspace: Workspace, question: Question, progress: Progress) -> Inputs:
@@ -95,7 +94,8 @@ def gather(workspace: Workspace, question: Question, progress: Progress) -> Inpu
     if any(layer.system and not is_global(layer.lons) for layer in record.layers):
         notes.append(f"Fields of {system} are cached for only part of the globe, and are searched there.")
     seen = summers.sel(year=summers["year"] <= timing.last_ended(chosen.target))
-    climate, modes = describe(rain, seen, _lands(workspace, land, rain), record.years[chosen.normal])
+    before = rain.sel(time=slice(None, str(timing.start(chosen.target))))
+    climate, modes = describe(before, seen, _lands(workspace, land, rain), record.years[chosen.normal])
     sources = {"tp": source} | {layer.field: name for name, layer in found}
     return Inputs(
         question, settings.synthetic, record, chosen, land, climate, modes, sources, notes + chosen.notes
@@ -106,7 +106,7 @@ def _lands(workspace: Workspace, own: Land, rain: xr.DataArray) -> dict[str, np.
     """The land area in each cell, for the index and for those of the paper's others that the grid covers."""
     areas = {}
     for name in INDICES if own.outline.name in INDICES else [own.outline.name]:
-        land = own if name == own.outline.name else land_of(workspace, outline_of(workspace, name), rain)
+        land = own if name == own.outline.name else land_of(workspace, name, rain)
         if (shares := land.shares(rain)).sum() >= LEAST_COVERAGE:
             areas[name] = shares * np.cos(np.radians(land.lats)).sum()
     return areas

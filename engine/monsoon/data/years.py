@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ....cache.errors import MeiyuError
-from ..names import LEAST_HINDCASTS, Question
+from ..names import CLIMATE_YEARS, LEAST_HINDCASTS, Question
 from ..record import Record
-from ..skill.alternatives import CLIMATE_YEARS
 
 _LEAST_NORMAL_YEARS = 10
 

@@ -1,7 +1,8 @@
 """The members of one window: which predictors each takes, and what it forecasts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -84,10 +85,10 @@ def choose(settings: MonsoonSettings, found: Candidates, sample: Sample) -> list
     bases = []
     for order in range(len(sample.rain)):
         own = ranked[found.order[ranked] == order]
-        between = _between(found.series[own, :-1])
+        likeness = _likeness(found.series[own, :-1])
         for cap, floor in product(settings.caps, settings.floors):
             eligible = np.abs(found.correlation[own]) >= floor
-            chain = tuple(own[_independent(between <= cap, eligible, most)].tolist())
+            chain = tuple(own[_independent(likeness, cap, eligible, most)].tolist())
             options = [Fit(order, chain[:size]) for size in range(1, len(chain) + 1)] or [Fit(order, ())]
             bases.append((own[eligible], options))
 
@@ -102,20 +103,31 @@ def choose(settings: MonsoonSettings, found: Candidates, sample: Sample) -> list
     return chosen
 
 
-def _between(series: np.ndarray) -> np.ndarray:
-    """The size of the correlation of each pair of anomalies, over the years that both have."""
-    filled = np.nan_to_num(series)
-    power = filled**2 @ np.isfinite(series).T
-    return np.abs(filled @ filled.T) / np.sqrt(np.maximum(power * power.T, 1e-300))
+def _likeness(series: np.ndarray) -> Callable[[int], np.ndarray]:
+    """The size of one candidate's correlation with each of the others, over the years that both have.
+
+    Few are ever taken, and the whole table would grow with the square of the number of fields.
+    """
+    filled, present = np.nan_to_num(series), np.isfinite(series).astype(float)
+    squares = filled**2
+
+    @cache
+    def to(one: int) -> np.ndarray:
+        power = (squares @ present[one]) * (present @ squares[one])
+        return np.abs(filled @ filled[one]) / np.sqrt(np.maximum(power, 1e-300))
+
+    return to
 
 
-def _independent(compatible: np.ndarray, eligible: np.ndarray, most: int) -> list[int]:
-    """From the strongest down, each candidate that is compatible with all those taken before it."""
+def _independent(
+    likeness: Callable[[int], np.ndarray], cap: float, eligible: np.ndarray, most: int
+) -> list[int]:
+    """From the strongest down, each candidate that is within the cap of all those taken before it."""
     taken: list[int] = []
     free = eligible.copy()
     while len(taken) < most and free.any():
         taken.append(int(free.argmax()))
-        free &= compatible[taken[-1]]
+        free &= likeness(taken[-1]) <= cap
         free[taken[-1]] = False
     return taken
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ...regions.region import in_box, weighted_mean
+from ...regions.region import weighted_mean
+from ...regions.shapes import in_box
+from ..names import CLIMATE_YEARS
 from ..record import Record
 from .picking import earlier, rmse
 
-CLIMATE_YEARS = 30
 # The shrinkage starts at a quarter, and that belief weighs as much as twelve hindcasts.
 _PRIOR_SLOPE, _PRIOR_YEARS = 0.25, 12
 SEAS = {
@@ -61,8 +62,9 @@ def _seas(record: Record) -> np.ndarray | None:
 def precursors(record: Record, years: np.ndarray) -> np.ndarray:
     """A ridge regression on a few well-known sea temperatures and the year; NaN where they are not cached."""
     forecasts, seas = np.full(len(years), np.nan), _seas(record)
-    for place, year in enumerate(years if seas is not None else ()):
-        assert seas is not None
+    if seas is None:
+        return forecasts
+    for place, year in enumerate(years):
         x = np.column_stack([seas[:, np.isfinite(seas[record.row(year)])], record.years])
         rows = record.known(year)[-CLIMATE_YEARS:]
         rows = rows[np.isfinite(x[rows]).all(-1)]

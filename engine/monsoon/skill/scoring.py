@@ -59,7 +59,8 @@ def noise_floor(shuffles: list[tuple[float, ...]], skill: dict[str, Score], norm
 
     def chance(values: np.ndarray, method: str) -> float | None:
         real = skill[method].cc
-        return None if real is None else float(((values >= real.value).sum() + 1) / (len(values) + 1))
+        # A shuffle with no correlation is not one that the real years beat.
+        return None if real is None else float(((~(values < real.value)).sum() + 1) / (len(values) + 1))
 
     return NoiseFloor(
         cc=number(np.median(published)),

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from support import made_up_monsoon
 from support.monsoon import ASIA, FEW, PRECURSOR, SERIALS, add_system, recipe, weather, workspace_of
 
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
@@ -73,7 +74,7 @@ def test_noise_in_everything_has_no_nested_skill(tmp_path):
     assert -0.4 < nested < 0.1 and msss < 0
 
 
-@pytest.mark.parametrize(("lead", "start"), [(4, "2015-01"), (10, "2014-07")])
+@pytest.mark.parametrize(("lead", "start"), [(4, "2015-01"), (8, "2014-09"), (10, "2014-07")])
 def test_nothing_after_the_start_moves_the_nested_forecast(tmp_path, lead, start):
     """The changed months hold part of the normal, of the hindcasts and, at lead 10, of last summer."""
     fields, later, results = weather(0.4), Month.parse(start).serial < SERIALS, []
@@ -157,6 +158,26 @@ def test_a_polygon_is_an_index_too(tmp_path):
     bench.add_region("basin", str(tmp_path / "basin.geojson"))
     polygon, box = (gather(bench.workspace, Question(index, 4), quiet) for index in ("basin", "20,30,75,85"))
     np.testing.assert_allclose(polygon.record.rain, box.record.rain, rtol=2e-3)
+
+
+def test_a_users_region_is_not_taken_for_the_papers_index_and_may_be_small(tmp_path):
+    bench = Workbench(workspace_of(tmp_path, weather(1), **QUICK).root)
+    ring = [[80.01, 20.01], [80.1, 20.01], [80.1, 20.1], [80.01, 20.1]]
+    (tmp_path / "farm.json").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    bench.add_region("ea", tmp_path / "farm.json")
+    result = bench.monsoon("ea", 4, FIVE)
+    assert (result.name, result.outline.box) == ("ea", (20.01, 20.1, 80.01, 80.1))
+
+
+@pytest.mark.parametrize(
+    ("shuffles", "p", "msss", "standing"),
+    [(18, 0.01, 0.5, "untested"), (19, 0.1, 0.5, "luck"), (19, 0.05, 0, "worse"), (19, 0.05, 0.5, "skilful")],
+)
+def test_skill_is_claimed_only_beyond_both_the_shuffles_and_climatology(shuffles, p, msss, standing):
+    result = made_up_monsoon.monsoon(shuffles=shuffles)
+    floor = result.noise_floor.model_copy(update={"p_nested": p})
+    skill = {"nested": result.skill["nested"].model_copy(update={"msss": msss})}
+    assert result.model_copy(update={"noise_floor": floor, "skill": skill}).standing == standing
 
 
 def test_an_index_of_ones_own_in_another_season(planted):
