@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...cache.errors import MeiyuError
-from ..regions.region import Region, resolve
+from ..regions.region import Region
 from ..results.analogues import Analogues, AnalogueYear
 from ..results.base import number
 from ..results.forecast import Forecast
@@ -83,13 +83,13 @@ def well_observed(observed: np.ndarray, region: Region) -> np.ndarray:
 
 def analogues(bridge: Bridge, forecast: Forecast, span: tuple[int, int] | None = None) -> Analogues:
     case = forecast.case
-    forecast_pct = forecast.regions[case.region].anomaly_pct
+    forecast_pct = forecast.region.anomaly_pct
     if forecast_pct is None:
         raise MeiyuError(
             f"The region '{case.region}' is too dry in {case.season} to have percentage anomalies, so its "
             "years cannot be ranked. Choose a wetter region or season."
         )
-    region = resolve(bridge.workspace, case.region, bridge.points)
+    region = bridge.region(case.region)
     record = bridge.observed(case.season)["anomaly_pct"]
     years, observed = record["year"].values, record.values.astype(float)
     wanted = (span[0] <= years) & (years <= span[1]) if span else np.isin(years, bridge.training.scored_years)

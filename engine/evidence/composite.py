@@ -10,7 +10,6 @@ import xarray as xr
 
 from ...cache.progress import Progress, Step, quiet
 from ...cache.variables import VARIABLES
-from ..regions.region import resolve
 from ..results.analogues import Analogues
 from ..results.composite import Composite, Panel
 from .circulation import Circulation, Samples
@@ -80,7 +79,7 @@ def composite(bridge: Bridge, analogues: Analogues, progress: Progress = quiet) 
     return Composite(
         case=case,
         origin=origin,
-        outline=resolve(bridge.workspace, case.region, bridge.points).outline,
+        outline=bridge.region(case.region).outline,
         analogue_years=covered or analogues.kept,
         climatology_years=circulation.climatology_years_used,
         significance=SIGNIFICANCE,

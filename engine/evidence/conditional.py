@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from math import comb
 from typing import TYPE_CHECKING, Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError
-from ..regions.region import Region, resolve
+from ..regions.region import Region
 from ..results.analogues import Analogues
 from ..results.case import Case
 from ..results.conditional import ConditionalSkill, DirectRecord, Precedent, SkillSplit
@@ -19,6 +20,7 @@ from .analogues import KEPT, likeness, well_observed
 if TYPE_CHECKING:
     from ..bridge.bridge import Bridge
 
+Driver = Literal["reanalysis", "forecast"]
 # The direct record of an extreme forecast is widened until it holds this many hindcasts.
 PRECEDENTS = 7
 
@@ -31,20 +33,14 @@ def other_hindcasts(bridge: Bridge, case: Case) -> xr.Dataset:
 
 def conditional_skill(bridge: Bridge, analogues: Analogues) -> ConditionalSkill:
     case = analogues.case
-    region = resolve(bridge.workspace, case.region, bridge.points)
+    region = bridge.region(case.region)
     own = other_hindcasts(bridge, case)
-    drivers: dict[Literal["reanalysis", "forecast"], xr.Dataset] = {}
+    drivers: dict[Driver, xr.Dataset] = {"forecast" if case.start else "reanalysis": own}
     notes = []
-    if case.start is None:
-        drivers["reanalysis"] = own
-    else:
-        # The case's own season may still lie ahead, so the hindcasts are asked for through a past one.
-        past = case.model_copy(update={"start": None, "systems": None, "year": int(own["year"][-1])})
-        try:
-            drivers["reanalysis"] = bridge.hindcasts(past).drop_sel(year=case.year, errors="ignore")
-        except MeiyuError:
-            notes.append("Reanalysis cannot drive these years, so there are no reanalysis-driven scores.")
-        drivers["forecast"] = own
+    if case.start and (past := _by_reanalysis(bridge, case, own["year"].values.tolist())) is not None:
+        drivers = {"reanalysis": past, **drivers}
+    elif case.start:
+        notes.append("Reanalysis cannot drive these years, so there are no reanalysis-driven scores.")
     record = bridge.observed(case.season)["anomaly_pct"].sel(year=sorted(row.year for row in analogues.years))
     picks = other_picks(own["anomaly_pct"], record, region)
     splits = []
@@ -74,6 +70,15 @@ def conditional_skill(bridge: Bridge, analogues: Analogues) -> ConditionalSkill:
     )
 
 
+def _by_reanalysis(bridge: Bridge, case: Case, years: list[int]) -> xr.Dataset | None:
+    """The reanalysis may not reach the case's own season, so its hindcasts are asked for through any year."""
+    for year in years:
+        with suppress(MeiyuError):
+            past = bridge.hindcasts(case.model_copy(update={"start": None, "systems": None, "year": year}))
+            return past.drop_sel(year=case.year, errors="ignore")
+    return None
+
+
 def other_picks(hindcasts: xr.DataArray, record: xr.DataArray, region: Region) -> dict[int, list[int]]:
     """The analogues that each year's hindcast would have been given."""
     years, observed = record["year"].values, record.values
@@ -87,7 +92,7 @@ def other_picks(hindcasts: xr.DataArray, record: xr.DataArray, region: Region) -
 
 
 def split(
-    driver: Literal["reanalysis", "forecast"],
+    driver: Driver,
     score: Literal["acc", "ps"],
     scores: dict[int, float],
     kept: list[int],

@@ -24,8 +24,10 @@ def vapour_transport(fields: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.n
 def divergence(u: np.ndarray, v: np.ndarray, lats: np.ndarray, lons: np.ndarray) -> np.ndarray:
     """(∂u/∂λ + ∂(v cos φ)/∂φ) / (a cos φ) over the last two axes, (lat, lon), to second order.
 
-    It is NaN at a pole, where the formula has no value.
+    It is NaN at a pole, where the formula has no value, and on a grid of one row or column.
     """
+    if min(len(lats), len(lons)) < 2:
+        return np.full(u.shape, np.nan)
     phi, lam = np.radians(lats, dtype=float), np.radians(lons, dtype=float)
     cosine = np.cos(phi)[:, None]
     zonal = np.gradient(u, lam, axis=-1, edge_order=2 if len(lam) > 2 else 1)

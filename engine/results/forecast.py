@@ -52,6 +52,11 @@ class Forecast(Result):
     threshold: str | None = None
     """An amount such as 300mm, or an anomaly such as -20%."""
 
+    @property
+    def region(self) -> RegionForecast:
+        """The case's own."""
+        return self.regions[self.case.region]
+
 
 class Comparison(Result):
     forecasts: list[Forecast]

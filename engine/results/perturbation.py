@@ -8,6 +8,8 @@ from .base import Result
 from .case import Case, Origin
 from .explanation import Method
 
+# A mask beats its random controls at this p or less.
+PERTURBATION_LEVEL = 0.05
 # The relevance depends on what was learnt when shuffling the weights leaves a cosine smaller than this.
 RANDOMISED_COSINE = 0.5
 

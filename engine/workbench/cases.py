@@ -21,6 +21,7 @@ def resolve_case(
     region: str | None,
     systems: Names,
     model: str,
+    require: int | None,
 ) -> Case:
     months = Season.parse(season or workspace.settings.season)
     month = Month.parse(str(start)) if start is not None else None
@@ -32,6 +33,8 @@ def resolve_case(
         )
     if year is not None and split_names(systems):
         raise UsageError("--year is driven by reanalysis, so it takes no --systems. Use --start with them.")
+    if year is not None and require is not None:
+        raise UsageError("--year is driven by reanalysis, so there are no systems to --require.")
     if year is not None and not 1000 <= year <= 9999:
         raise UsageError(f"{year} is not a year. Write it with four digits, such as 1997.")
     chosen = system_names(workspace, systems)

@@ -38,10 +38,13 @@ class Memory:
         self._seen = first, first.issued()
 
     @property
+    def _held(self) -> Snapshot | None:
+        return getattr(self._thread, "snapshot", None)
+
+    @property
     def workspace(self) -> Workspace:
         """As it is now, or as it was when the current `pinned` block began."""
-        held = getattr(self._thread, "snapshot", None)
-        return held.workspace if held else Workspace.open(self.root)
+        return self._held.workspace if self._held else Workspace.open(self.root)
 
     def changed(self) -> bool:
         """Whether the data, settings, model or issued forecasts have changed since this was last asked."""
@@ -55,7 +58,7 @@ class Memory:
     @contextmanager
     def pinned(self) -> Iterator[Snapshot]:
         """Within the block, this thread's calls all see one state of the workspace."""
-        if held := getattr(self._thread, "snapshot", None):
+        if held := self._held:
             yield held
             return
         snapshot = self._thread.snapshot = self._borrow()
@@ -118,11 +121,12 @@ def pinned(method: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P]
 
     @wraps(method)
     def run(self: M, *args: P.args, **kwargs: P.kwargs) -> T:
+        nested = self._held is not None
         with self.pinned() as snapshot:
             try:
                 return method(self, *args, **kwargs)
             except MeiyuError as error:
-                if isinstance(error, Cancelled) or not snapshot.outdated():
+                if nested or isinstance(error, Cancelled) or not snapshot.outdated():
                     raise
         with self.pinned():
             return method(self, *args, **kwargs)

@@ -3,6 +3,7 @@
 import importlib
 import json
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,12 +58,16 @@ def load(text: str, arrays: dict[str, np.ndarray]) -> Result:
             dtype = np.dtype(fields["dtype"])
             if "text" in fields:
                 return np.array(fields["text"], dtype=dtype).reshape(fields["shape"])
-            return arrays[fields["bytes"]].view(dtype).reshape(fields["shape"])
+            return arrays[fields["bytes"]].view(dtype).reshape(fields["shape"]).copy()
         import xarray as xr
 
+        # Where Dask is installed, xarray's slow path imports dask.array only to rule it out.
+        variable = partial(xr.Variable, fastpath=True)
         for group in fields.keys() & {"coords", "data_vars"}:
-            fields[group] = {name: tuple(variable) for name, variable in fields[group].items()}
-        return xr.Dataset(**fields) if mark == "Dataset" else xr.DataArray(**fields)
+            fields[group] = {name: variable(*parts) for name, parts in fields[group].items()}
+        if mark == "Dataset":
+            return xr.Dataset(**fields)
+        return xr.DataArray(variable(fields["dims"], fields.pop("data")), **fields)
 
     module, name, fields = json.loads(text, object_hook=revive)
     return getattr(importlib.import_module(results.__name__ + module), name).model_validate(fields)

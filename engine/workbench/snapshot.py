@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -13,7 +12,7 @@ from ...cache.errors import MeiyuError
 from ...cache.workspace import Workspace
 from ..regions.polygons import file_stamp
 from ..results.base import Result
-from ..version import code_version
+from ..version import key_of
 
 if TYPE_CHECKING:
     from ..bridge.bridge import Bridge
@@ -47,14 +46,15 @@ class Snapshot:
         """The saved answer to the question, or else a new one, which is then saved."""
         from .saved import dump, load
 
-        key = _digest(json.dumps([self.state, question], default=repr).encode())
+        key = key_of(self.state, question)
         if saved := self.workspace.results.get(key):
             return cast(R, load(*saved))
-        result = compute()
+        saved = dump(compute())
         # Data or a model that arrived meanwhile may have gone into the result, so it has no true key.
         if not self.outdated():
-            self.workspace.results.put(key, *dump(result))
-        return result
+            self.workspace.results.put(key, *saved)
+        # Loaded again, so that a caller who edits its arrays edits none that the bridge keeps.
+        return cast(R, load(*saved))
 
     @cached_property
     def _model(self) -> str | None:
@@ -64,15 +64,9 @@ class Snapshot:
     def state(self) -> str:
         """A hash of everything that a result depends on."""
         workspace, model = self.workspace, self._model
-        shapes = [_digest(file.read_bytes()) if file.is_file() else None for file in self._shape_files()]
-        parts = [
-            code_version(),
-            workspace.settings.model_dump_json(),
-            workspace.fingerprint(),
-            model and workspace.models.card(model),
-            shapes,
-        ]
-        return _digest(json.dumps(parts).encode())
+        shapes = [file.is_file() and sha256(file.read_bytes()).hexdigest() for file in self._shape_files()]
+        card = model and workspace.models.card(model)
+        return key_of(workspace.settings.model_dump_json(), workspace.fingerprint(), card, shapes)
 
     def _shape_files(self) -> list[Path]:
         specs = self.workspace.settings.regions.values()
@@ -81,7 +75,3 @@ class Snapshot:
     def _read_stamp(self) -> list[Any]:
         """What the workspace does not report: edits to GeoJSON files, and changes made through itself."""
         return [self.workspace.settings, self.workspace.fingerprint(), *map(file_stamp, self._shape_files())]
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...cache.errors import MeiyuError
 from ...cache.progress import Progress, Step
 from ..evidence.analogues import well_observed
 from ..evidence.conditional import other_hindcasts
 from ..evidence.verdict import historical, model, physical
-from ..evidence.verdict.check import own_region
 from ..evidence.verdict.summary import in_sample, summed_up
-from ..regions.region import resolve
 from ..results.case import Case
 from ..results.verdict import Verdict
+from .cases import siblings
 
 if TYPE_CHECKING:
     from ..bridge.bridge import Bridge
@@ -30,16 +30,17 @@ def verdict(bench: Workbench, bridge: Bridge, case: Case, progress: Progress) ->
     if forecast.origin.sample == "in-sample":
         return in_sample(forecast)
     # Later starts were not known when this one was made.
-    starts = [each for each in bench.sibling_starts(case) if (each.start or "") < (case.start or "")]
-    earlier = [bench.forecast(each, progress=stage(0, "Forecasting")) for each in starts]
+    starts = [each for each in siblings(bench.workspace, case) if (each.start or "") < (case.start or "")]
+    attempts = [bench.attempt(bench.forecast, each, None, stage(0, "Forecasting")) for each in starts]
+    earlier = [each for each in attempts if not isinstance(each, MeiyuError)]
     conditional = composite = None
-    unit = "std" if own_region(forecast).anomaly_pct is None else "pct"
+    unit = "std" if forecast.region.anomaly_pct is None else "pct"
     if unit == "pct":
         conditional = bench.conditional_skill(case, progress=stage(1, "Scoring the record"))
         composite = bench.composite(case, progress=stage(2, "Compositing"))
     explanation = bench.explain(case, "lrp,ig", progress=stage(3, "Attributing"))
     test = bench.perturb(case, analogues=False, progress=stage(4, "Perturbing"))
-    region, hindcasts = resolve(bridge.workspace, case.region, bridge.points), other_hindcasts(bridge, case)
+    region, hindcasts = bridge.region(case.region), other_hindcasts(bridge, case)
     hindcast, observed = hindcasts[f"anomaly_{unit}"].values, hindcasts[f"observed_{unit}"].values
     usable = well_observed(observed, region)
     lines = [

@@ -6,7 +6,7 @@ Each method imports what it computes with, so that a saved result loads none of 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.months import Month, Season
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from ..monsoon.names import Question
+    from ..regions.add import Given, Weight
     from ..results.analogues import Analogues
     from ..results.composite import Composite
     from ..results.conditional import ConditionalSkill
@@ -47,11 +48,11 @@ class Workbench(Memory):
 
         return status(self.workspace)
 
-    def add_region(self, name: str, text: str, weight: Literal["equal", "area"] = "equal") -> list[str]:
-        """From a box S,N,W,E, a list of stations, or a GeoJSON file: with no name, each of its features."""
+    def add_region(self, name: str, shape: Given, weight: Weight = "equal") -> list[str]:
+        """From a box, a list of stations, or a GeoJSON file: with no name, each of its features."""
         from ..regions.add import add_regions
 
-        return add_regions(self.workspace, name, text, weight)
+        return add_regions(self.workspace, name, shape, weight)
 
     @pinned
     def case(
@@ -65,9 +66,7 @@ class Workbench(Memory):
         require: int | None = None,
     ) -> Case:
         """Left out: the newest start, the workspace's season and first region, and all systems."""
-        if require is not None and year is not None:
-            raise UsageError("--year is driven by reanalysis, so there are no systems to --require.")
-        case = cases.resolve_case(self.workspace, start, year, season, region, systems, model)
+        case = cases.resolve_case(self.workspace, start, year, season, region, systems, model, require)
         if require:
             cases.check_required(self.origin(case), case, require)
         return case
@@ -111,7 +110,9 @@ class Workbench(Memory):
     @pinned
     def observed(self, season: str) -> xr.Dataset:
         """Every observed year's `mm` and `anomaly_pct` on (year, point), at the forecast's points."""
-        return self._bridge().observed(season)[["mm", "anomaly_pct", "normal_mm"]].drop_attrs()
+        return (
+            self._bridge().observed(season)[["mm", "anomaly_pct", "normal_mm"]].drop_attrs().copy(deep=True)
+        )
 
     @remembered
     def history(self, case: Case, point: str, progress: Progress = quiet) -> History:
@@ -131,10 +132,8 @@ class Workbench(Memory):
         settings = self.workspace.settings
         if start_month not in (None, *range(1, 13)):
             raise UsageError(f"{start_month} is not a month. Give a start month from 1 to 12.")
-        season, region = (
-            str(Season.parse(season or settings.season)),
-            region and region_name(settings, region),
-        )
+        season = str(Season.parse(season or settings.season))
+        region = region and region_name(settings, region)
         return self._skill(season, start_month, cases.system_names(self.workspace, systems), region, progress)
 
     @pinned
@@ -198,9 +197,7 @@ class Workbench(Memory):
         """The case, and then its analogue years. Each step's `partial` is the result so far."""
         from ..evidence.attribution.perturb import perturb
 
-        ranked = (
-            analogues and self.forecast(case, progress=progress).regions[case.region].anomaly_pct is not None
-        )
+        ranked = analogues and self.forecast(case, progress=progress).region.anomaly_pct is not None
         years = self.analogues(case, progress=progress).kept if ranked else []
         return perturb(self._bridge(progress), case, years, method, fraction, masks, progress)
 
@@ -213,7 +210,8 @@ class Workbench(Memory):
     def whatif(self, case: Case, edits: Sequence[Edit], progress: Progress = quiet) -> WhatIf:
         from ..evidence.whatif import whatif
 
-        return whatif(self._bridge(progress), self.forecast(case, progress=progress), edits)
+        forecast = self.forecast(case, progress=progress)
+        return whatif(self._bridge(progress), forecast, edits).model_copy(deep=True)
 
     @remembered
     def verdict(self, case: Case, progress: Progress = quiet) -> Verdict:
@@ -282,7 +280,7 @@ class Workbench(Memory):
     ) -> Skill:
         from ..skill.assess import assess
 
-        return assess(self._bridge(progress), season, start_month, systems, region, progress)
+        return assess(self._bridge(progress), season, start_month, systems, region)
 
     def _can_run(self, case: Case) -> bool:
         return not isinstance(self.attempt(self.origin, case), MeiyuError)

@@ -5,6 +5,7 @@ import pytest
 
 from meiyu.cache.errors import MeiyuError, UsageError
 from meiyu.engine import Workbench
+from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.demo.weather import CYCLONE
 from meiyu.engine.results.edit import Edit
 
@@ -49,6 +50,24 @@ def test_conditional_skill_leaves_out_the_year_that_it_judges(bench):
 def test_a_season_still_to_come_has_reanalysis_driven_scores_too(bench):
     found = bench.conditional_skill(bench.case())
     assert ({each.driver for each in found.splits}, found.notes) == ({"reanalysis", "forecast"}, [])
+
+
+def test_reanalysis_that_ends_before_the_hindcasts_still_drives_the_years_it_has(bench, monkeypatch):
+    def ending_in_2023(self, case, hindcasts=Bridge.hindcasts):
+        if case.start is None and case.year > 2023:
+            raise MeiyuError("The reanalysis lacks it.")
+        return hindcasts(self, case)
+
+    monkeypatch.setattr(Bridge, "hindcasts", ending_in_2023)
+    found = bench.conditional_skill(bench.case(region="27,37,103,113"))
+    assert ({each.driver for each in found.splits}, found.notes) == ({"reanalysis", "forecast"}, [])
+
+
+def test_a_winter_belongs_to_the_year_in_which_it_ends(bench):
+    composite = bench.composite(bench.case(year=2015, season="DJF"))
+    nino4 = bench.workspace.read("index", "nino4", "mock-indices").sel(time=slice("2014-06", "2015-02"))
+    assert composite.plume.case == pytest.approx(nino4.values.tolist())
+    assert composite.plume.months[composite.plume.season_from :] == ["Dec", "Jan", "Feb"]
 
 
 def test_the_composite_shows_the_planted_cyclone_and_its_northerlies(bench):
@@ -134,6 +153,7 @@ def test_a_swap_changes_only_its_predictor_and_box(bench):
         (Edit(action="scale", factor=np.nan), UsageError, "factor"),
         (Edit(action="swap"), UsageError, "year"),
         (Edit(action="zero", box=(30, 20, 0, 9)), UsageError, "S,N,W,E"),
+        (Edit(action="zero", box=(20, 30, 120, 110)), UsageError, "west to east"),
         (Edit(action="zero", predictor="sst"), MeiyuError, "v850"),
         (Edit(action="zero", box=(70, 80, 0, 9)), MeiyuError, "no grid point"),
         (Edit(action="swap", year=1900), MeiyuError, "1900"),

@@ -44,6 +44,7 @@ def test_rotation_about_a_tilted_axis_has_no_divergence():
 def test_a_pole_has_no_divergence_and_a_two_by_two_grid_has():
     found = divergence(np.ones((2, 2)), np.ones((2, 2)), np.array([89.0, 90]), np.array([0.0, 1]))
     assert np.isfinite(found).tolist() == [[True, True], [False, False]]
+    assert np.isnan(divergence(np.ones((1, 2)), np.ones((1, 2)), np.array([0.0]), np.array([0.0, 1]))).all()
 
 
 def test_the_mask_is_a_two_sided_t_test():

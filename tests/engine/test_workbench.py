@@ -14,10 +14,10 @@ from support.worlds import planted_world
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.cache.settings import Settings
 from meiyu.cache.workspace import Workspace
-from meiyu.engine import Workbench
+from meiyu.engine import Workbench, version
 from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.results.forecast import History
-from meiyu.engine.workbench import saved, snapshot
+from meiyu.engine.workbench import saved
 
 
 @pytest.fixture
@@ -136,9 +136,19 @@ def test_a_saved_result_is_used_until_anything_behind_it_changes(bench, computed
     (tmp_path / "more.csv").write_text("station,lat,lon,year,month,tp\nnew,30,110,2000,1,5\n")
     bench.workspace.add(tmp_path / "more.csv", "observed", source=bench.status().training.observed)
     count()
-    monkeypatch.setattr(snapshot, "code_version", lambda: "later")
+    monkeypatch.setattr(version, "code_version", lambda: "later")
     count(Workbench(bench.root))
     assert len(computed) == 5
+
+
+def test_editing_a_result_in_place_changes_no_later_one(bench):
+    case = bench.case(region="30,34,105,110")
+    rain, first = bench.observed("JJA"), bench.forecast(case)
+    before = rain.copy(deep=True)
+    rain["mm"] /= 92
+    for points in (first.points, bench.forecast(case).points, bench.whatif(case, []).after.points):
+        points["lat"] -= 90
+    xr.testing.assert_identical(bench.observed("JJA"), before)
 
 
 def test_a_result_that_a_change_overtook_is_not_saved(bench, computed):
@@ -229,7 +239,7 @@ bench.status(), bench.analogues(case), bench.conditional_skill(case), bench.verd
 light = {{"torch", "xarray", "scipy"}} & set(sys.modules)
 bench.forecast(case), bench.composite(case)
 bench.explain(case, "lrp,ig"), bench.perturb(case, analogues=False)
-heavy = {{"torch", "netCDF4", "meiyu.engine.bridge.bridge"}} & set(sys.modules)
+heavy = {{"torch", "netCDF4", "dask.array", "meiyu.engine.bridge.bridge"}} & set(sys.modules)
 """
     exec(script, {})
     done = subprocess.run(

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ...results.forecast import Forecast, RegionForecast
+from ...results.forecast import Forecast
 from ...results.verdict import Finding, Line
 
 
@@ -37,12 +37,8 @@ def weigh(supports: bool, against: bool) -> Finding:
     return "supports" if supports else "against" if against else "neutral"
 
 
-def own_region(forecast: Forecast) -> RegionForecast:
-    return forecast.regions[forecast.case.region]
-
-
 def is_dry(forecast: Forecast) -> bool:
-    region = own_region(forecast)
+    region = forecast.region
     return (region.anomaly_std if region.anomaly_pct is None else region.anomaly_pct) < 0
 
 

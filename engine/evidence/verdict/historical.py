@@ -7,7 +7,7 @@ from ...results.conditional import ConditionalSkill
 from ...results.forecast import Forecast
 from ...results.verdict import Line
 from ...skill.scores import correlation, needed_correlation
-from .check import Check, chance, is_dry, own_region, side, weigh
+from .check import Check, chance, is_dry, side, weigh
 
 # Far stricter than the usual 0.05. Forecasters try many regions and starts, and cross-validated
 # correlations of noise scatter more widely than Student's t assumes, since the folds share years.
@@ -52,7 +52,7 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
 
 
 def signal(forecast: Forecast) -> Line:
-    check, region = Check("signal", "historical", "Strength of the signal"), own_region(forecast)
+    check, region = Check("signal", "historical", "Strength of the signal"), forecast.region
     threshold = f"for: >= {CLEAR_PROBABILITY:.0%}; else a caution"
     odds, tercile = (region.p_below, "below") if is_dry(forecast) else (region.p_above, "above")
     if odds is None:

@@ -3,12 +3,11 @@
 import math
 
 from ...results.explanation import AGREEING_COSINE, METHOD_NAMES, Explanation
-from ...results.perturbation import RANDOMISED_COSINE, Perturbation
+from ...results.perturbation import PERTURBATION_LEVEL, RANDOMISED_COSINE, Perturbation
 from ...results.verdict import Line
 from ..whatif import FAR_OUTSIDE
 from .check import Check, listed
 
-PERTURBATION_LEVEL = 0.05
 # A mask that covers more than this has hardly any other place to be.
 LARGEST_MASK = 0.5
 # With fewer cells and predictors the strongest 5% are two or three values, which chance often hits too.
@@ -67,7 +66,7 @@ def perturbation(test: Perturbation) -> Line:
         threshold,
         f"Removing the most relevant inputs moves the standardised forecast from {own.baseline:+z.2f} to "
         f"{own.removal.guided:+z.2f}, and keeping only them gives {own.retention.guided:+z.2f}: "
-        f"{'both beat' if passed else 'not both beat'} random masks (p = {p:.2g}).",
+        f"{'both beat' if passed else 'at least one fails to beat'} random masks (p = {p:.2g}).",
     )
 
 

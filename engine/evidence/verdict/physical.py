@@ -6,7 +6,7 @@ from ...results.composite import Composite
 from ...results.forecast import Forecast
 from ...results.verdict import Line
 from ..patterns import needed_to_agree
-from .check import Check, is_dry, listed, own_region, side, weigh
+from .check import Check, is_dry, listed, side, weigh
 
 # A percentage anomaly smaller than this neither confirms a sign nor contradicts it.
 CLEAR_PCT = 5.0
@@ -24,7 +24,7 @@ def starts(forecast: Forecast, earlier: list[Forecast]) -> Line:
     check = Check("starts", "physical", "Agreement between starts")
     if forecast.case.start is None:
         return check.unchecked("reanalysis drives this case", "needs 2 starts")
-    values = {each.case.start: own_region(each).anomaly_pct for each in [*earlier, forecast]}
+    values = {each.case.start: each.region.anomaly_pct for each in [*earlier, forecast]}
     known = {start: pct for start, pct in values.items() if pct is not None}
     if len(known) < 2:
         return check.unchecked("no earlier start gives this season", "needs 2 starts")
@@ -43,7 +43,7 @@ def systems(forecast: Forecast) -> Line:
     check = Check("systems", "physical", "Agreement between systems")
     if forecast.case.start is None:
         return check.unchecked("reanalysis drives this case", "needs 2 systems")
-    known = [pct for pct in own_region(forecast).system_pct.values() if pct is not None]
+    known = [pct for pct in forecast.region.system_pct.values() if pct is not None]
     if len(known) < 2:
         return check.unchecked("no second system to compare", "needs 2 systems")
     same, needed = sum(_toward(forecast, pct) > 0 for pct in known), needed_to_agree(len(known))
@@ -58,7 +58,7 @@ def systems(forecast: Forecast) -> Line:
 
 
 def raw(forecast: Forecast) -> Line:
-    check, pct = Check("raw", "physical", "The systems' own rain"), own_region(forecast).raw_pct
+    check, pct = Check("raw", "physical", "The systems' own rain"), forecast.region.raw_pct
     threshold = f"for: {CLEAR_PCT:g}% this way; caution: the other way"
     if pct is None:
         reason = "it is not cached" if forecast.case.start else "reanalysis drives this case"

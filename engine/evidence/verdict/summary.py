@@ -4,7 +4,7 @@ from ....cache.variables import VARIABLES
 from ...results.explanation import Explanation
 from ...results.forecast import Forecast
 from ...results.verdict import Line, Overall, Verdict
-from .check import chance, is_dry, listed, own_region, side
+from .check import chance, is_dry, listed, side
 
 _OPENINGS: dict[Overall, str] = {
     "supports": "The evidence supports this forecast",
@@ -72,7 +72,7 @@ def in_sample(forecast: Forecast) -> Verdict:
 
 
 def _headline(forecast: Forecast) -> list[str]:
-    case, origin, region = forecast.case, forecast.origin, own_region(forecast)
+    case, origin, region = forecast.case, forecast.origin, forecast.region
     total = len(origin.systems) + len(origin.left_out)
     driver, verb = f"the {case.start} start ({len(origin.systems)} of {total} systems)", "forecast"
     if case.start is None:
@@ -81,7 +81,7 @@ def _headline(forecast: Forecast) -> list[str]:
     if region.anomaly_pct is not None and round(region.anomaly_pct):
         anomaly = f"{abs(region.anomaly_pct):.0f}% {'below' if is_dry(forecast) else 'above'} normal"
         # The mean of the points' percentages is not the percentage of their mean, so say which this is.
-        places = f"{region.count} {'cells' if forecast.cell else 'stations'}"
+        places = f"{region.count:,} {'cells' if forecast.cell else 'stations'}"
         mean = f", averaged over its {places}. Their mean total is" if region.count > 1 else ":"
         amount = f"{anomaly}{mean} {amount}"
     sentences = ["These figures come from synthetic data."] * origin.synthetic
