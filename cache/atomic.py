@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import hashlib
+import json
 import os
 import secrets
 import shutil
@@ -43,9 +44,16 @@ def scratch(folder: Path) -> Iterator[Path]:
         path.mkdir()
         yield path
     finally:
-        shutil.rmtree(path, ignore_errors=True)
-        claim.unlink(missing_ok=True)
+        _release(claim)
         os.close(descriptor)
+
+
+def _release(claim: Path) -> None:
+    """NFS keeps a file that another machine has open. The claim then stays, for a later sweep."""
+    folder = claim.with_suffix("")
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        claim.unlink(missing_ok=True)
 
 
 def _claim(path: Path) -> int:
@@ -67,8 +75,7 @@ def sweep(folder: Path) -> None:
     for claim in folder.glob(f"{PARTIAL}*.lock"):
         with suppress(OSError), claim.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(claim.with_suffix(""), ignore_errors=True)
-            claim.unlink()
+            _release(claim)
 
 
 @contextmanager
@@ -101,6 +108,10 @@ def flush(path: Path) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def json_sha256(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def workspace_lock(root: Path, name: str, progress: Progress = quiet) -> AbstractContextManager[None]:

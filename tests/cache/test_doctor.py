@@ -1,6 +1,7 @@
 """Damage to anything that is stored is refused by name, found by the doctor, and can be mended."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from meiyu.cache.settings import Settings
 from meiyu.cache.store import datafile
 from meiyu.cache.workspace import Workspace
 
+FIRST, SECOND = "0" * 12, "1" * 12
 WEIGHTS = {
     "transposed": np.arange(6.0).reshape(2, 3).T,
     "scalar": np.float32(2),
@@ -25,7 +27,7 @@ def workspace(tmp_path):
     workspace = empty(tmp_path)
     workspace.add(save(tmp_path / "t2m.nc", field(months=24)), "reanalysis")
     workspace.add(save(tmp_path / "may.nc", ensemble()), "forecast")
-    publish(workspace, "first")
+    publish(workspace, FIRST)
     workspace.issued.append("2000-05 JJA", {"mm": 1.5})
     return workspace
 
@@ -134,28 +136,46 @@ def test_a_newer_format_is_refused_untouched(tmp_path, workspace):
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("file", ["first/final.safetensors", "first/card.json"])
+@pytest.mark.parametrize("file", ["final.safetensors", "card.json"])
 def test_a_damaged_model_is_named_and_training_again_mends_it(workspace, file, damage):
-    DAMAGE[damage](workspace.root / "models" / file)
+    DAMAGE[damage](workspace.root / "models" / FIRST / file)
     with pytest.raises(MeiyuError, match=f"{file}.*meiyu train"):
-        workspace.models.arrays("first", "final")
+        workspace.models.arrays(FIRST, "final")
     assert file in errors(workspace.root)[0]
-    publish(workspace, "first")
+    publish(workspace, FIRST)
     assert not errors(workspace.root)
+    assert len(list(workspace.root.glob("models/*/"))) == 1
+
+
+def test_the_same_id_with_other_weights_is_never_mixed_with_the_old_and_a_backup_stays(workspace):
+    backup = shutil.copytree(workspace.models.in_use(), workspace.models.folder / f"{FIRST}.bak")
+    reader = Workspace(workspace.root).models
+    reader.card(FIRST)
+    for value in (1.0, 2.0):
+        with workspace.models.draft(FIRST) as draft:
+            draft.put("final", {"scalar": np.float32(value)})
+            draft.publish({"years": [2000]})
+        assert (workspace.models.current(), workspace.models.arrays(FIRST, "final")) == (
+            FIRST,
+            {"scalar": value},
+        )
+        with pytest.raises(MeiyuError, match="trained a new model"):
+            reader.arrays(FIRST, "final")
+    assert set(workspace.root.glob("models/*/")) == {backup, workspace.models.in_use()}
 
 
 def test_a_draft_survives_and_publishing_switches(workspace):
-    with pytest.raises(KeyboardInterrupt), workspace.models.draft("second") as draft:
+    with pytest.raises(KeyboardInterrupt), workspace.models.draft(SECOND) as draft:
         draft.put("fold0", WEIGHTS, {"epochs": 2})
         raise KeyboardInterrupt
-    assert workspace.models.current() == "first"
-    with workspace.models.draft("second") as draft:
+    assert workspace.models.current() == FIRST
+    with workspace.models.draft(SECOND) as draft:
         assert draft.get("fold0")[1] == {"epochs": 2}
         draft.publish({})
-    assert sorted(path.name for path in workspace.models.folder.iterdir()) == ["current.json", "second"]
-    np.testing.assert_equal(workspace.models.arrays("second", "fold0"), WEIGHTS)
+    assert sorted(path.name for path in workspace.models.folder.iterdir()) == [SECOND, "current.json"]
+    np.testing.assert_equal(workspace.models.arrays(SECOND, "fold0"), WEIGHTS)
     with pytest.raises(MeiyuError, match="trained a new model"):
-        workspace.models.arrays("first", "final")
+        workspace.models.arrays(FIRST, "final")
 
 
 def test_issued_records_are_numbered_and_an_edit_shows(workspace):

@@ -3,7 +3,7 @@
 from support.fields import contents
 
 from meiyu.cache.doctor import examine
-from meiyu.cache.workspace import Workspace
+from meiyu.cache.models import ModelStore
 
 
 def damage(root):
@@ -12,25 +12,20 @@ def damage(root):
 
 def leftovers(folder):
     """Unfinished files, and models that are not in use."""
-    models = [path.name for path in folder.glob("models/*/")]
-    current = Workspace(folder).models.current() if models else None
-    return [path.name for path in folder.rglob(".meiyu-partial-*")] + [m for m in models if m != current]
+    models = set(folder.glob("models/*/")) - {ModelStore(folder).in_use()}
+    return [path.name for path in (*folder.rglob(".meiyu-partial-*"), *models)]
 
 
 def weights(root):
     """The hash of each part of the model in use."""
-    store = Workspace(root).models
-    assert store.current(), "the workspace has lost its model"
-    return {
-        name: digest
-        for name, digest in contents(store.folder / store.current()).items()
-        if name != "card.json"
-    }
+    folder = ModelStore(root).in_use()
+    assert folder, "the workspace has lost its model"
+    return {name: digest for name, digest in contents(folder).items() if name != "card.json"}
 
 
 def held(root):
-    """Everything but saved results, drafts and unfinished files."""
-    spare = ("results", ".draft", ".meiyu-partial-")
+    """Everything but saved results, drafts, unfinished files and the ledger, which each issue rewrites."""
+    spare = ("results", ".draft", ".meiyu-partial-", "issued.json")
     return {
         name: digest for name, digest in contents(root).items() if not any(word in name for word in spare)
     }
