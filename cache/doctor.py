@@ -106,7 +106,7 @@ def _issued(store: IssuedStore) -> Iterator[Finding]:
         lost = store.lost()
     except MeiyuError as error:
         yield Finding("error", "issued", str(error))
-        return
+        lost = []
     for path in lost:
         message = f"{path.name} is gone, so the track record lacks it."
         yield Finding("warning", "issued", message, "Restore it from a backup.")

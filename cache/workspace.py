@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .atomic import LOCKS, explaining_writes, workspace_lock, write_text
 from .errors import MeiyuError
-from .issued import IssuedStore
+from .issued import LEDGER_FILE, IssuedStore
 from .locate import SETTINGS_FILE
 from .models import ModelStore
 from .months import Month, Season
@@ -108,12 +108,13 @@ class Workspace:
 
     def owns(self, path: Path) -> bool:
         """Whether writing there would damage the workspace."""
-        ours = (SETTINGS_FILE, MANIFEST_FILE, DATA_FOLDER, "models", "results", "issued", LOCKS)
+        ours = (SETTINGS_FILE, MANIFEST_FILE, DATA_FOLDER, "models", "results", "issued", LEDGER_FILE, LOCKS)
         return any(path.resolve().is_relative_to((self.root / name).resolve()) for name in ours)
 
-    def add_region(self, name: str, spec: RegionSpec) -> None:
+    def add_regions(self, specs: Mapping[str, RegionSpec]) -> None:
+        """All or none. A name that already means something else is refused."""
         with self.lock("settings"):
-            settings_file.add_region(self.root / SETTINGS_FILE, name, spec)
+            settings_file.add_regions(self.root / SETTINGS_FILE, specs)
         self.refresh()
 
     def add(
@@ -188,16 +189,30 @@ class Workspace:
         kinds = {source: self.manifest.files(role, source)[0].place for source in holders}
         return choose_source(self.settings, job, role, variable, kinds, self.sources(role))
 
+    def periods(self, role: str, source: str, variable: str, run: Month | str | None = None) -> set[Period]:
+        """Those that are cached, from the manifest alone. `run` is a start, or a simulation's member."""
+        entries = self.manifest.runs(role, source).get(str(run) if run else None, [])
+        return {period for entry in entries for period in entry.periods(variable)}
+
     def read(
-        self, role: str, variable: str, source: str, *, member: str | None = None, box: Box | None = None
+        self,
+        role: str,
+        variable: str,
+        source: str,
+        *,
+        member: str | None = None,
+        periods: Collection[Period] | None = None,
+        box: Box | None = None,
     ) -> xr.DataArray:
-        """All the cached periods of one variable; with a box, that area and a margin for interpolation."""
+        """One variable, in all periods or those given; with a box, that area and a margin to interpolate."""
         from .store.reading import as_array, read_blocks
 
-        blocks = read_blocks(self.root, self.manifest.runs(role, source).get(member, []), [variable], box=box)
+        entries = self.manifest.runs(role, source).get(member, [])
+        blocks = read_blocks(self.root, entries, [variable], periods, box)
         if not blocks:
             whose = f"{source}, member {member}," if member else source
-            raise MeiyuError(f"The {role} source {whose} holds no {variable}. Add it with `meiyu add`.")
+            what = variable if periods is None else f"{variable} for those months"
+            raise MeiyuError(f"The {role} source {whose} holds no {what}. Add it with `meiyu add`.")
         return as_array(variable, blocks[variable])
 
     def read_forecast(

@@ -14,9 +14,10 @@ from .names import record_name
 
 
 def append(workspace: Workspace, record: Issued) -> Issued:
-    """The record, with the version that it was given."""
+    """The record as it will be read again, with the version that it was given."""
     fields = json.loads(record.model_dump_json(exclude={"name", "version"}))
-    return read(workspace, record.name, workspace.issued.append(record.name, fields))
+    readable = Issued.model_validate({**fields, "name": record.name, "version": 0})
+    return readable.model_copy(update={"version": workspace.issued.append(record.name, fields)})
 
 
 def read(workspace: Workspace, name: str, version: int) -> Issued:
@@ -32,8 +33,8 @@ def read(workspace: Workspace, name: str, version: int) -> Issued:
 
 def find(workspace: Workspace, case: Case, version: int | None = None) -> Issued | None:
     name = record_name(case.season, case.year, case.start)
-    versions = workspace.issued.versions(name)
-    return read(workspace, name, versions[-1] if version is None else version) if versions else None
+    newest = workspace.issued.newest(name)
+    return read(workspace, name, newest if version is None else version) if newest else None
 
 
 def real_time(record: Issued) -> bool:

@@ -1,6 +1,7 @@
 """Every issued forecast, and how they turned out together."""
 
 from functools import cache
+from itertools import islice
 from statistics import fmean
 
 from ...cache.months import Season
@@ -12,16 +13,16 @@ from .verify import NotObserved, extent, verify
 
 
 def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
-    records = [record for name in workspace.issued.names() for record in _standing(workspace, name)]
-    records.sort(key=_when)
+    names, verified, pending = workspace.issued.names(), list[Verification](), dict[str, Pending]()
     rain = cache(lambda source, box: workspace.read("observed", "tp", source, box=box))
-    verified, pending = [], {}
-    for done, record in enumerate(records):
-        progress(Step("Verifying", done, len(records)))
-        try:
-            verified.append(verify(record, rain(record.observed_source, extent(record))))
-        except NotObserved as error:
-            pending[record.name] = _pending(record, str(error))
+    for done, name in enumerate(names):
+        progress(Step("Verifying", done, len(names)))
+        for record in _standing(workspace, name):
+            try:
+                verified.append(_whole(verify(record, rain(record.observed_source, extent(record)))))
+            except NotObserved as error:
+                pending[name] = _pending(record, str(error))
+    verified.sort(key=_when)
     # A forecast counts once: as it stood in real time, if it did.
     scored = list(
         {each.name: each for each in reversed(verified) if each.origin.sample != "in-sample"}.values()
@@ -34,7 +35,7 @@ def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
             for word in ("supports", "mixed", "against")
         },
     }
-    notes = []
+    notes = [f"{path.name} is gone, so the track record lacks it." for path in workspace.issued.lost()]
     if len(scored) < len(verified):
         notes.append(
             "In-sample forecasts, and late amendments of real-time ones, are listed but not counted."
@@ -44,20 +45,28 @@ def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
     return TrackRecord(
         synthetic=workspace.settings.synthetic,
         verified=verified,
-        pending=list(pending.values()),
+        pending=sorted(pending.values(), key=_when),
         tallies=[_tally(name, group) for name, group in groups.items() if group],
         notes=notes,
     )
 
 
 def _standing(workspace: Workspace, name: str) -> list[Issued]:
-    """The newest version, and the last real-time one: amending a miss afterwards must not erase it."""
-    versions = [read(workspace, name, version) for version in workspace.issued.versions(name)]
-    timely = [each for each in versions if real_time(each)]
-    return [*timely[-1:], versions[-1]] if not real_time(versions[-1]) else versions[-1:]
+    """The last real-time version, and the newest: amending a miss afterwards must not erase it."""
+    records = (read(workspace, name, version) for version in reversed(workspace.issued.versions(name)))
+    newest = list(islice(records, 1))
+    return newest if any(map(real_time, newest)) else [*islice(filter(real_time, records), 1), *newest]
 
 
-def _when(record: Issued) -> tuple:
+def _whole(verification: Verification) -> Verification:
+    """Scores from the first few stations to report must not weigh in a tally, or count as a wrong sign."""
+    region = verification.case.region
+    if verification.regions[region].observed_mm is None:
+        raise NotObserved(f"Less than half of {region} has the whole season's rain yet.")
+    return verification
+
+
+def _when(record: Verification | Pending) -> tuple:
     return Season.parse(record.case.season).months(record.case.year)[-1], record.name, record.version
 
 

@@ -1,7 +1,8 @@
 """Scores an issued forecast against its own normals and terciles. No model is involved."""
 
+import math
 from collections.abc import Sequence
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import numpy as np
 import xarray as xr
@@ -61,9 +62,10 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         )
     if record.origin.sample == "in-sample":
         notes.append(f"The model was trained on {case.year}, so these scores say nothing about its skill.")
-    regions = {}
+    regions, rows = {}, {point.id: row for row, point in enumerate(points)}
     for name, region in record.regions.items():
-        weights = np.array([region.weights.get(point.id, 0) for point in points])
+        weights = np.zeros(len(points))
+        weights[[rows[point] for point in region.weights]] = list(region.weights.values())
         known = np.where(np.isfinite(mm + normal), weights, 0)
         if known.sum() < ENOUGH * weights.sum() - 1e-9:
             known[:] = 0
@@ -72,7 +74,7 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         amount = weighted_mean(mm, known) * np.nan_to_num(share, nan=1)
         anomaly = weighted_mean(pct, known)
         unit, value = ("mm", amount) if region.anomaly_pct is None else ("pct", anomaly)
-        regions[name] = _outcome(region, amount, anomaly, _terciles([region], unit, value)[0])
+        regions[name] = Outcome(**_outcome(region, amount, anomaly, _terciles([region], unit, value)[0]))
     chances = np.stack([_column(points, f"p_{name}") for name in _TERCILES], axis=-1)
     fell = _terciles(points, "mm", mm)
     # As in `skill`, deserts are left out of every score, unless there is nothing else.
@@ -93,8 +95,10 @@ def verify(record: Issued, rain: xr.DataArray) -> Verification:
         rpss=number(1 - scores.ratio(*errors)),
         regions=regions,
         points=[
-            PointOutcome(id=point.id, label=point.label, lat=point.lat, lon=point.lon, **dict(outcome))
-            for point, outcome in zip(points, map(_outcome, points, mm, pct, fell), strict=True)
+            PointOutcome(
+                id=point.id, label=point.label, lat=point.lat, lon=point.lon, **_outcome(point, *seen)
+            )
+            for point, *seen in zip(points, mm.tolist(), pct.tolist(), fell.tolist(), strict=True)
         ],
         cell=record.cell,
         notes=notes,
@@ -111,21 +115,21 @@ def _terciles(rows: Sequence[IssuedValues], unit: str, values: np.ndarray) -> np
     )
 
 
-def _outcome(issued: IssuedValues, mm: SupportsFloat, pct: SupportsFloat, index: float) -> Outcome:
-    tercile = _TERCILES[int(index)] if np.isfinite(index) else None
+def _outcome(issued: IssuedValues, mm: SupportsFloat, pct: SupportsFloat, index: float) -> dict[str, Any]:
+    tercile = _TERCILES[int(index)] if math.isfinite(index) else None
     forecast, observed = issued.anomaly_pct, number(pct)
     if forecast is None:
         # Too dry for a percentage, but it still fell on one side of the normal.
         forecast, observed = issued.anomaly_std, number(float(mm) - (issued.normal_mm or np.nan))
-    return Outcome(
-        issued_pct=issued.anomaly_pct,
-        observed_pct=number(pct),
-        issued_mm=issued.mm,
-        observed_mm=number(mm),
-        tercile=tercile,
-        probability=getattr(issued, f"p_{tercile}") if tercile else None,
-        right_sign=None if forecast is None or observed is None else (forecast < 0) == (observed < 0),
-    )
+    return {
+        "issued_pct": issued.anomaly_pct,
+        "observed_pct": number(pct),
+        "issued_mm": issued.mm,
+        "observed_mm": number(mm),
+        "tercile": tercile,
+        "probability": getattr(issued, f"p_{tercile}") if tercile else None,
+        "right_sign": None if forecast is None or observed is None else (forecast < 0) == (observed < 0),
+    }
 
 
 def _season_total(record: Issued, rain: xr.DataArray) -> np.ndarray:

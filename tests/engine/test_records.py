@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from meiyu.cache.doctor import examine
 from meiyu.cache.errors import MeiyuError
 from meiyu.cache.settings import Settings
 from meiyu.cache.workspace import Workspace
@@ -68,6 +69,44 @@ def test_a_region_that_was_not_issued_is_scored_from_the_frozen_points(old):
     add_rain(old, {"a": 210, "b": 660, "c": 225})
     region = old.verify(old.case(year=2001, region="31,45,100,125")).regions["31,45,100,125"]
     assert (region.issued_pct, region.observed_pct, region.probability) == pytest.approx((10, 30, None))
+
+
+def test_a_forecast_is_not_tallied_before_its_region_has_reported(old):
+    add_rain(old, {"c": 225, "d": 3})
+    track = old.track_record()
+    assert (track.tallies, [each.reason[:31] for each in track.pending]) == (
+        [],
+        ["Less than half of central-china"],
+    )
+
+
+@pytest.mark.parametrize("ledger", [True, False], ids=["with a ledger", "as format 1 began"])
+def test_a_lost_newest_version_is_never_passed_over(old, ledger):
+    add_rain(old, {"a": 210, "b": 660})
+    case, store = old.case(year=2001), old.workspace.issued
+    store.append(NAME, FORMAT_1)
+    if not ledger:
+        (old.root / "issued.json").unlink()
+        store.append("JJA-2001_from-2001-05", FORMAT_1)
+    lost = store.files()[-1]
+    lost.unlink()
+    with pytest.raises(MeiyuError, match=f"Version 2 of {NAME} was issued, but .* is gone"):
+        old.verify(case)
+    assert old.verify(case, version=1).version == 1
+    assert f"{lost.name} is gone" in old.track_record().notes[0]
+    assert any(f"{lost.name} is gone" in found.message for found in examine(old.root))
+    assert store.append(NAME, FORMAT_1) == 3
+    shutil.rmtree(store.folder)
+    assert (len(store.lost()), old.track_record().verified) == (3 if ledger else 4, [])
+
+
+def test_a_damaged_ledger_is_named_and_the_advice_mends_it(old):
+    (old.root / "issued.json").write_text("[")
+    with pytest.raises(MeiyuError, match=r"issued\.json is damaged.*delete it"):
+        old.issued(old.case(year=2001))
+    assert [found.subject for found in examine(old.root) if found.level == "error"] == ["issued"]
+    (old.root / "issued.json").unlink()
+    assert old.workspace.issued.append(NAME, FORMAT_1) == 2
 
 
 def test_what_cannot_be_verified_says_why(old):
