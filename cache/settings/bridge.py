@@ -1,11 +1,11 @@
 """Settings of the bridging model."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from .section import Section
 
 
-class NetworkSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class NetworkSettings(Section):
     patch: int = Field(default=8, ge=1, le=64, description="Grid cells along a patch's side.")
     width: int = Field(
         default=0,
@@ -18,9 +18,7 @@ class NetworkSettings(BaseModel):
     modes: int = Field(default=512, ge=1, description="EOFs of rain that the network predicts, at most.")
 
 
-class TrainingSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class TrainingSettings(Section):
     epochs: int = Field(
         default=0,
         ge=0,

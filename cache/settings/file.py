@@ -2,6 +2,7 @@
 
 import textwrap
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -53,17 +54,24 @@ def render(settings: Settings) -> str:
     return "\n".join([*lines, *tables, *last, ""])
 
 
-def add_region(path: Path, name: str, spec: RegionSpec) -> None:
+def add_regions(path: Path, specs: Mapping[str, RegionSpec]) -> None:
     """Edits the file in place, so that the user's comments stay."""
     import tomlkit
 
-    regions = load(path).regions
+    held = load(path).regions
+    if taken := [name for name, spec in specs.items() if held.get(name, spec) != spec]:
+        raise MeiyuError(f"There is already a region '{taken[0]}'. Choose another name, or edit {path.name}.")
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    if "regions" not in document:
-        document["regions"] = {region: _fields(old) for region, old in regions.items()}
-    table: Any = document["regions"]
-    table[name] = _fields(spec)
-    write_text(path, tomlkit.dumps(document))
+    table: Any = document.setdefault("regions", {})
+    # The default region is written out too, or the first new one would take its place.
+    table.update({name: _fields(spec) for name, spec in {**held, **specs}.items() if name not in table})
+    text = tomlkit.dumps(document)
+    # After dotted keys, tomlkit opens the new table above other settings, which then fall into it.
+    if tomllib.loads(text) != document.unwrap():
+        raise MeiyuError(
+            f"No region can be added to {path} as it is. Write each one as a [regions.NAME] table."
+        )
+    write_text(path, text)
 
 
 def _fields(spec: RegionSpec) -> dict[str, Any]:

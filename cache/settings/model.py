@@ -4,15 +4,7 @@ import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from ..errors import UsageError
 from ..months import Season
@@ -21,19 +13,23 @@ from ..variables import VARIABLES, lookup
 from .bridge import NetworkSettings, TrainingSettings
 from .cluster import ClusterSettings
 from .monsoon import MonsoonSettings
+from .section import Section
 
 Box = tuple[float, float, float, float]
 PAPER_DOMAIN = (-3.5, 59.5, 64.5, 159.5)
 PAPER_PREDICTORS = tuple("u200 z500 u500 v500 q500 u700 v700 q700 u850 v850 q850 msl t2m".split())  # noqa: SIM905
 # Twice the globe at a quarter of a degree.
 MAX_GRID_CELLS = 2_100_000
-_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 def _ordered(box: Box) -> Box:
     south, north, west, east = box
     if not -90 <= south <= north <= 90:
         raise ValueError("give south, north, west, east, with south before north and both within 90")
+    if 0 < west - east < 90:
+        raise ValueError(
+            f"west comes before east; for nearly all the way round, write {west:g}, {east + 360:g}"
+        )
     if east < west:
         east += 360
     if not (-360 <= west <= 360 and 0 <= east - west <= 360):
@@ -41,9 +37,7 @@ def _ordered(box: Box) -> Box:
     return south, north, west, east
 
 
-class RegionSpec(BaseModel):
-    model_config = _STRICT
-
+class RegionSpec(Section):
     box: Annotated[Box, AfterValidator(_ordered)] | None = Field(
         default=None, description="South, north, west, east, edges included."
     )
@@ -59,9 +53,7 @@ class RegionSpec(BaseModel):
         return self
 
 
-class Sources(BaseModel):
-    model_config = _STRICT
-
+class Sources(Section):
     bridge: dict[str, str] = Field(
         default={}, description='For the bridging model, such as { reanalysis = "era5", observed = "gpcp" }.'
     )
@@ -80,9 +72,7 @@ class Sources(BaseModel):
         return {key: source.lower() for key, source in choices.items()}
 
 
-class Settings(BaseModel):
-    model_config = _STRICT
-
+class Settings(Section):
     synthetic: bool = Field(default=False, description="True marks every screen and export as synthetic.")
     domain: Annotated[Box, AfterValidator(_ordered)] = Field(
         default=PAPER_DOMAIN, description="South, north, west and east of the predictors' grid: its corners."
@@ -198,5 +188,9 @@ def explain(error: ValidationError) -> str:
             message = "there is no such setting"
         elif finding["type"] == "missing":
             message = "it needs more values"
+        elif finding["type"] == "tuple_type":
+            message = "give a list, in [brackets]"
+        elif finding["type"] in ("too_long", "too_short"):
+            message = f"it has too {'many' if finding['type'] == 'too_long' else 'few'} values"
         sentences.append(f"{where}: {message}." if where else f"{message}.")
     return " ".join(dict.fromkeys(sentences))

@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from ..variables import VARIABLES
+from .section import Section
 
 _Correlation = Annotated[float, Field(ge=0, le=1)]
 PAPER_FIELDS = ("msl", "u850", "v850", "z500", "z200", "z50", "t50", "sst", "sd", "sic", "swvl1", "stl1")
 
 
-class MonsoonSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class MonsoonSettings(Section):
     fields: tuple[str, ...] = Field(
         default=PAPER_FIELDS, description="Reanalysis fields to search, where they are cached."
     )
@@ -60,6 +59,11 @@ class MonsoonSettings(BaseModel):
         default=5, ge=3, description="With fewer earlier hindcasts, the nested forecast uses all members."
     )
     shuffles: int = Field(default=20, ge=1, le=10_000, description="Shuffles behind the noise floor.")
+
+    @field_validator("system")
+    @classmethod
+    def _as_sources_are_named(cls, name: str) -> str:
+        return name.strip().lower()
 
     @field_validator("fields", "system_fields")
     @classmethod

@@ -1,6 +1,8 @@
 """`meiyu.toml`: what it says, what it refuses, and that the manual lists it all."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -56,9 +58,25 @@ def test_a_new_region_keeps_the_user_s_comments(tmp_path):
     workspace = Workspace.create(tmp_path, Settings())
     path = tmp_path / "meiyu.toml"
     path.write_text("# Ask before changing this.\n" + path.read_text())
-    workspace.add_region("my basin", RegionSpec(box=(1, 2, 3, 4)))
+    workspace.add_regions({"my basin": RegionSpec(box=(1, 2, 3, 4))})
     assert list(workspace.settings.regions) == ["central-china", "my basin"]
     assert path.read_text().startswith("# Ask before")
+    with pytest.raises(MeiyuError, match="already a region 'my basin'"):
+        workspace.add_regions({"new": RegionSpec(box=(1, 2, 3, 4)), "my basin": RegionSpec(box=(1, 2, 3, 5))})
+    assert "new" not in load(path).regions
+
+
+def test_a_new_region_never_spoils_the_file(tmp_path):
+    workspace = Workspace.create(tmp_path, Settings())
+    text = "regions.a.box = [1, 2, 3, 4]\ndomain = [0, 9, 0, 9]\nresolution = 1\n"
+    (tmp_path / "meiyu.toml").write_text(text)
+    with suppress(MeiyuError):
+        workspace.add_regions({"b": RegionSpec(box=(1, 2, 3, 4))})
+    assert load(tmp_path / "meiyu.toml").domain == (0, 9, 0, 9)
+
+
+def test_the_monsoon_s_system_is_kept_whole_in_any_letter_case():
+    assert Settings(monsoon={"system": "ECMWF-51"}).keeps_whole("ecmwf-51", "sst")
 
 
 @pytest.mark.parametrize(
@@ -68,6 +86,11 @@ def test_a_new_region_keeps_the_user_s_comments(tmp_path):
         ({"domain": (0, 10.3, 0, 10)}, "whole number of 1 degree steps.*0,11,0,10"),
         ({"domain": (0, float("nan"), 0, 10)}, "domain"),
         ({"domain": (-90, 90, 0, 359), "resolution": 0.01}, "over the limit"),
+        ({"regions": {"a": {"box": (28, 36, 113, 103)}}}, "west comes before east"),
+        ({"domain": (0, 1, 2, 3, 4)}, "too many values"),
+        ({"predictors": "z500"}, "give a list"),
+        ({"cluster": {"walltime": 12}}, "hours, minutes and seconds"),
+        ({"training": {"learning_rate": float("inf")}}, "learning_rate"),
         ({"resolution": 0}, "resolution"),
         ({"resolution": 1e-320}, "resolution"),
         ({"predictors": ("z5000",)}, "Did you mean z500"),
@@ -101,18 +124,21 @@ def test_init_never_overwrites(tmp_path):
     assert Workspace(locate(tmp_path / "deep" / "inside")).settings.season == "DJF"
 
 
-def keys(model, prefix=""):
+def defaults(model, prefix=""):
     for name, field in model.model_fields.items():
         assert field.description, name
         if isinstance(field.default, BaseModel):
-            yield from keys(type(field.default), f"{name}.")
+            yield from defaults(type(field.default), f"{name}.")
         else:
-            yield prefix + name
+            yield prefix + name, None if name == "regions" else json.loads(json.dumps(field.default))
 
 
-def test_the_manual_lists_every_setting_and_no_other():
-    listed = set(re.findall(r"(?m)^\| `([\w.]+)` \|", (DOCS / "settings.md").read_text(encoding="utf-8")))
-    assert listed == {*keys(Settings), *keys(RegionSpec, "regions.NAME.")}
+def test_the_manual_lists_every_setting_with_its_default_and_no_other():
+    rows = re.findall(
+        r"(?m)^\| `([\w.]+)` \| (?:`(.*?)`)?", (DOCS / "settings.md").read_text(encoding="utf-8")
+    )
+    listed = {name: json.loads(default or "null") for name, default in rows}
+    assert listed == dict([*defaults(Settings), *defaults(RegionSpec, "regions.NAME.")])
 
 
 def test_the_manual_lists_every_variable():
