@@ -65,7 +65,7 @@ def overall(progress: Progress, count: int, begin: float = 0, end: float = 1, to
     shares = [0.0] * count
 
     def watch(position: int, step: Step) -> None:
-        shares[position] = step.done / step.total
+        shares[position] = step.done / (step.total or 1)
         progress(Step(step.label, begin + (end - begin) * sum(shares) / count, total))
 
     return watch

@@ -5,9 +5,8 @@ from functools import cache
 
 from ..months import Month
 from ..workspace import Workspace
-from .forecasts import Offered
-from .orders import ERA5, MONSOON_FIELDS, area, is_global, is_offered, orders_for
-from .tasks import Task, Wishes, span
+from .orders import ERA5, area, is_global, is_offered, monsoon_reanalysis, orders_for
+from .tasks import Offered, Task, Wishes, span
 
 SOURCE = "era5"
 # The satellite era, and the start of the monsoon's rain record.
@@ -22,13 +21,10 @@ def plan(workspace: Workspace, wishes: Wishes, offered: Offered, today: Month) -
     settings, holdings = workspace.settings, workspace.holdings("reanalysis")
     own = {holding.variable: holding for holding in holdings if holding.source == SOURCE}
     elsewhere = {holding.variable for holding in holdings} - own.keys()
-    monsoon = set(MONSOON_FIELDS if wishes.monsoon else ())
+    worldwide = {name for name, holding in own.items() if is_global(holding)}
     # Fields that an earlier fetch got for the monsoon are kept up to date with the rest.
-    wanted = {
-        *settings.predictors,
-        *monsoon,
-        *(name for name in own if is_global(own[name]) and name in MONSOON_FIELDS),
-    }
+    monsoon = {name for name in monsoon_reanalysis(settings) if wishes.monsoon or name in worldwide}
+    wanted = {*settings.predictors, *monsoon}
     first = Month(max(min(_FIRST_YEAR, settings.climatology[0]), _EARLIEST_YEAR), 1)
     newest = cache(lambda dataset: _newest_month(dataset, offered, today))
 
@@ -37,14 +33,14 @@ def plan(workspace: Workspace, wishes: Wishes, offered: Offered, today: Month) -
         if (last := newest(ERA5.dataset(variable))) is None:
             continue
         holding = own.get(variable)
-        widen = bool(holding and variable in monsoon and not is_global(holding))
+        widen = bool(holding and variable in monsoon - worldwide)
         kept = set(holding.months) if holding and not widen else set()
         if wishes.refresh:
             kept -= {last.plus(-back) for back in range(_PRELIMINARY_MONTHS)}
         since = min(first, holding.months[0]) if holding and widen else first
         months = [Month.from_serial(serial) for serial in range(since.serial, last.serial + 1)]
         if lacking := tuple(month for month in months if month not in kept):
-            whole = variable in monsoon or bool(holding and is_global(holding))
+            whole = variable in monsoon | worldwide
             groups.setdefault((lacking, whole, widen or wishes.refresh), []).append(variable)
 
     for (months, whole, replace), variables in groups.items():

@@ -39,14 +39,21 @@ class Journal:
         try:
             record = _Record.model_validate_json((self.folder / _FILE).read_bytes())
         except (OSError, ValidationError):
-            record = _Record()  # Nothing in it is worth more than a repeated download.
+            record = _Record()  # Jobs are then asked for again, and NOAA's data count as the user's own.
         self.jobs = {name: job for name, job in record.jobs.items() if time.time() - job.asked < _JOB_LIFE}
-        self.links = record.links
-        """Last-Modified of each file, by its source and name."""
+        self._links = record.links
 
     def save(self) -> None:
-        record = _Record(jobs=self.jobs, links=self.links)
+        record = _Record(jobs=self.jobs, links=self._links)
         write_text(self.folder / _FILE, json.dumps(record.model_dump(), indent=1))
+
+    def stamp(self, source: str, variable: str) -> str | None:
+        """The Last-Modified, perhaps empty, of the file that `fetch` took it from; None if it never did."""
+        return self._links.get(f"{source}/{variable}")
+
+    def set_stamp(self, source: str, variables: Iterable[str], modified: str) -> None:
+        self._links |= {f"{source}/{variable}": modified for variable in variables}
+        self.save()
 
     def file_of(self, name: str) -> Path:
         return self.folder / f"{name}.grib"

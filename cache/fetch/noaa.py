@@ -8,7 +8,7 @@ from ..months import Month
 from ..readers.piece import Role
 from ..workspace import Workspace
 from .journal import Journal
-from .orders import MONSOON_FIELDS
+from .orders import monsoon_reanalysis
 from .tasks import Link, Task, Wishes
 
 # Each can be pointed at a mirror by the environment variable of the same name.
@@ -60,10 +60,6 @@ REANALYSIS = (
 )
 
 
-def link_name(source: str, url: str) -> str:
-    return f"{source}/{url.rpartition('/')[2]}"
-
-
 def plan(
     workspace: Workspace, wishes: Wishes, journal: Journal, today: Month, notes: list[str]
 ) -> Iterator[Task]:
@@ -78,7 +74,10 @@ def plan(
     elif wishes.monsoon and not any(h.role == "observed" and h.place == "grid" for h in holdings):
         wanted.add(GPCP)
     if not wishes.account:
-        fields = {*workspace.settings.predictors, *(MONSOON_FIELDS if wishes.monsoon else ())}
+        fields = {
+            *workspace.settings.predictors,
+            *(monsoon_reanalysis(workspace.settings) if wishes.monsoon else ()),
+        }
         lacking = {name for name in fields if ("reanalysis", name) not in held}
         wanted |= {file for file in REANALYSIS if lacking & set(file.variables)}
         if beyond := sorted(lacking - {name for file in REANALYSIS for name in file.variables}):
@@ -86,23 +85,20 @@ def plan(
 
     for file in (*REANALYSIS, PRECL, GPCP, NINO4):
         own = [h for h in holdings if (h.role, h.source) == file[:2] and h.variable in file.variables]
-        ours = link_name(file.source, file.url) in journal.links
-        if ours and own:
-            current = _NCEP_ENDED if file.source == NCEP else today.plus(-1)
-            # An index file pads the year with missing months, so its last month tells nothing.
-            stale = file is NINO4 or max(max(holding.months) for holding in own) < current
-            if stale or (wishes.refresh and file.source != NCEP):
-                wanted.add(file)
-        if file in wanted:
-            # A second source of a variable would make the user choose between them.
-            others = {
-                h.variable
-                for h in holdings
-                if h.role == file.role == "reanalysis" and h.source != file.source
-            }
-            variables = tuple(name for name in file.variables if name not in others)
+        ours = [h.variable for h in own if journal.stamp(file.source, h.variable) is not None]
+        last = min((holding.months[-1] for holding in own), default=today)
+        behind = last < (_NCEP_ENDED if file.source == NCEP else today.plus(-1))
+        note = f"{file.source} ends in {last}. It is left as it is, since fetch has no record of getting it."
+        if behind and not ours and note not in notes:
+            notes.append(note)
+        # An index file pads the year with missing months, so its last month tells nothing.
+        if file in wanted or (ours and (behind or file is NINO4 or (wishes.refresh and file.source != NCEP))):
+            # A second source of a field would make the user choose between them.
+            taken = {name for role, name in held if role == file.role == "reanalysis"}
+            variables = tuple(name for name in file.variables if name in ours or name not in taken)
             picks = (None,) if len(variables) == len(file.variables) > 1 else variables
-            link = Link(file.url, int(file.megabytes * 1e6), picks)
-            yield Task(
-                file.role, file.source, "updates" if own else "all years", variables, link=link, replace=ours
+            link, period = (
+                Link(file.url, int(file.megabytes * 1e6), picks),
+                "updates" if ours else "all years",
             )
+            yield Task(file.role, file.source, period, variables, link=link, replace=bool(ours))

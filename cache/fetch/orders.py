@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..settings.model import Box
+from ..settings.model import Box, Settings
 from ..store.holdings import Holding
 from ..variables import VARIABLES
 from .tasks import Order
@@ -26,7 +26,6 @@ _SINGLE = {
     "swvl1": "volumetric_soil_water_layer_1",
     "stl1": "soil_temperature_level_1",
 }
-MONSOON_FIELDS = ("msl", "u850", "v850", "z500", "z200", "z50", "t50", "sst", "sd", "sic", "swvl1", "stl1")
 # The coarsest system has lines 2.5 degrees apart, and the domain's edge must lie between two of them.
 _MARGIN = 2.5
 # Fewer, larger requests pass the queue sooner, but a failed one costs more.
@@ -53,6 +52,11 @@ def service_name(variable: str) -> str:
 
 def is_offered(variable: str) -> bool:
     return not VARIABLES[variable].is_index
+
+
+def monsoon_reanalysis(settings: Settings) -> set[str]:
+    """The fields that the monsoon searches, and the wind that it tests them against."""
+    return {*settings.monsoon.fields, "u850", "v850"}
 
 
 def is_global(holding: Holding) -> bool:
@@ -97,9 +101,10 @@ def orders_for(
     orders = []
     for (dataset, its_levels), names in groups.items():
         request = keys | {"product_type": [product.product_type], "variable": names, "data_format": "grib"}
-        request |= ({"pressure_level": list(its_levels)} if its_levels else {}) | (
-            {"area": box} if box else {}
-        )
+        if its_levels:
+            request["pressure_level"] = list(its_levels)
+        if box:
+            request["area"] = box
         counted = ("variable", "pressure_level", "year", "month", "leadtime_month")
         fields = members * math.prod(len(request.get(key, [0])) for key in counted)
         orders += _within_size(Order(dataset, request, fields * field_size))

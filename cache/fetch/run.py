@@ -19,7 +19,7 @@ from .jobs import Jobs
 from .journal import Journal
 from .service import NoLicence, Service
 from .systems import chosen
-from .tasks import Fetched, Link, Task, Wishes
+from .tasks import Fetched, Link, Offered, Task, Wishes
 from .transfer import Unavailable, download, status_of
 
 
@@ -66,7 +66,7 @@ def _plan(
 ) -> Service | None:
     """Fills in the tasks: the forecasts first, since they are what the user is waiting for."""
 
-    def from_the_store(offered: forecasts.Offered) -> list[Task]:
+    def from_the_store(offered: Offered) -> list[Task]:
         newest, hindcasts = forecasts.plan(workspace, wishes, offered, fetched)
         return [*newest, *era5.plan(workspace, wishes, offered, today), *hindcasts]
 
@@ -145,13 +145,13 @@ def _get_link(
     label: str,
     progress: Progress,
 ) -> None:
-    name = noaa.link_name(task.source, link.url)
+    stamps = {journal.stamp(task.source, variable) for variable in task.variables}
     held = set(task.variables) <= set(workspace.variables(task.role, task.source))
-    since = journal.links.get(name) if held and not refresh else None
+    since = stamps.pop() if held and len(stamps) == 1 and not refresh else None
     with explaining_writes(journal.folder):
         journal.folder.mkdir(exist_ok=True)
         with scratch(journal.folder) as folder:
-            path = folder / name.rpartition("/")[2]
+            path = folder / link.url.rpartition("/")[2]
             try:
                 modified = download(link.url, path, f"{label}: downloading", progress, since=since)
             except requests.HTTPError as error:
@@ -161,12 +161,11 @@ def _get_link(
                 ) from None
             task.state = "unchanged"
             if modified is not None:
-                journal.links[name] = ""
-                journal.save()
+                # First, so that a run killed just after adding still knows the data for its own.
+                journal.set_stamp(task.source, task.variables, "")
                 for variable in link.picks:
                     _add(workspace, task, [path], variable, progress)
-                journal.links[name] = modified
-                journal.save()
+                journal.set_stamp(task.source, task.variables, modified)
 
 
 def _add(
@@ -179,6 +178,7 @@ def _add(
         source=task.source,
         variable=variable,
         replace=task.replace,
+        other_members="drop" if task.replace else None,
         whole=task.whole,
         progress=progress,
     )

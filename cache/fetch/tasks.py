@@ -1,13 +1,15 @@
 """What `fetch` sets out to get, and how it went."""
 
-import hashlib
-import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..atomic import json_sha256
 from ..months import Month
 from ..readers.piece import Role
+
+Offered = Callable[[str, dict[str, Any]], dict[str, list[str]]]
+"""A dataset and a selection give the values that exist for the other keys. An absent key is unchecked."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,7 @@ class Order:
     @property
     def name(self) -> str:
         """The same in every run, so that a job and its file can be found again."""
-        return hashlib.sha256(json.dumps([self.dataset, self.request], sort_keys=True).encode()).hexdigest()[
-            :20
-        ]
+        return json_sha256(self.dataset, self.request)[:20]
 
     def halves(self) -> list["Order"]:
         """Nothing, if it is down to one year of one field."""

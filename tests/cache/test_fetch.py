@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support.fetching import duplicates, empty_workspace, leftovers, store  # noqa: F401
+from support.fields import field, save
 
 from meiyu.cache.errors import Cancelled, UsageError
 from meiyu.cache.fetch.orders import area
@@ -101,7 +102,7 @@ def test_without_a_key_a_dry_run_is_unchecked_and_a_real_one_gets_what_it_can(se
 
 def test_without_an_account_the_reanalysis_is_ncep(server, workspace):
     assert not fetch(workspace, account=False).failures
-    assert workspace.variables("reanalysis", "ncep-r1") == ["msl", "z500"]
+    assert workspace.variables("reanalysis", "ncep-r1") == ["msl", "z200", "z50", "z500", "z850"]
     assert "constraints" not in server.calls
     assert not any(task.source == "era5" for task in get(workspace, dry_run=True).tasks)
 
@@ -128,6 +129,48 @@ def test_the_users_own_rain_is_left_alone_until_the_monsoon_needs_a_grid(server,
     jobs = len(server.jobs)
     get(workspace, monsoon=True)
     assert len(server.jobs) == jobs
+
+
+def planned(workspace, **options):
+    """Each forecast request's system and variable, with whether it is for the globe, and its years."""
+    found = {}
+    for task in get(workspace, dry_run=True, **options).tasks:
+        for name in task.variables if task.role == "forecast" else ():
+            years = {year for order in task.orders for year in order.request["year"]}
+            found.setdefault((task.source, name, task.whole), set()).update(years)
+    return found
+
+
+def test_the_settings_say_what_is_fetched_for_the_globe(server, tmp_path):
+    monsoon = {"system": "UKMO-604", "system_fields": ("t2m", "msl"), "fields": ("sst",)}
+    workspace = empty_workspace(tmp_path, monsoon=monsoon, whole_forecasts=("z500",))
+    assert {key[:2] for key in planned(workspace, systems=("ecmwf", "ukmo"), monsoon=True) if key[2]} == {
+        ("ecmwf-51", "z500"),
+        *(("ukmo-604", name) for name in ("z500", "msl", "t2m", "tp")),
+    }
+    fetched = get(workspace, dry_run=True, monsoon=True)
+    assert "ukmo-604, is not among these" in fetched.notes[-1]
+    era5 = {name for task in fetched.tasks if task.source == "era5" for name in task.variables}
+    assert era5 == {"z500", "msl", "sst", "u850", "v850"}
+
+
+def test_a_field_with_a_short_record_costs_the_predictors_no_hindcast(server, workspace):
+    blocks = server.constraints["seasonal-monthly-single-levels"]
+    blocks.append(blocks[0] | {"variable": ["soil_temperature_level_1"], "year": ["2025"]})
+    years = planned(workspace, monsoon=True)
+    assert years["ecmwf-51", "stl1", True] == {"2025"}
+    assert years["ecmwf-51", "z500", True] == {"2015", "2016", "2025"}
+
+
+def test_noaa_never_replaces_what_the_user_added_under_its_name(server, workspace, tmp_path):
+    own = field("z200", "gpm", first="2000-01", base=12000, lats=[22.5, 24.5], lons=[100.5, 102.5])
+    workspace.add(save(tmp_path / "own.nc", own), "reanalysis", source="ncep-r1")
+    for _ in range(2):
+        fetched = fetch(workspace, account=False)
+        assert not fetched.failures and not any("z200" in task.variables for task in fetched.tasks)
+    (workspace.root / "downloads/journal.json").unlink()
+    fetched = fetch(workspace, account=False)
+    assert (fetched.tasks, "precl ends in 2025-04. It is left as it is" in str(fetched.notes)) == ([], True)
 
 
 def test_a_missing_licence_is_named_once_and_not_tried_again(server, workspace):

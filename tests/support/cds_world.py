@@ -154,7 +154,8 @@ def noaa_file(path):
         values.astype("f4"), {"time": times, "lat": lats, "lon": lons}, attrs={"units": units}
     )
     if name == "hgt":
-        array = array.expand_dims(level=[500.0], axis=1)
+        above = xr.DataArray([-4300, 0, 6200, 14500], {"level": [850.0, 500, 200, 50]})
+        array = (array + above).transpose("time", "level", ...).assign_attrs(units=units)
         array.level.attrs["units"] = "millibar"
     with tempfile.TemporaryDirectory() as folder:
         array.to_dataset(name=name).to_netcdf(Path(folder, "file.nc"))
