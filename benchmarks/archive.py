@@ -26,7 +26,8 @@ from meiyu.cache.settings.bridge import NetworkSettings, TrainingSettings
 from meiyu.cache.threads import threads
 from meiyu.cache.workspace import Workspace
 from meiyu.engine.bridge.inputs.folds import BLOCKS
-from meiyu.engine.bridge.training.archive import Samples, Stream
+from meiyu.engine.bridge.inputs.samples import Samples
+from meiyu.engine.bridge.training.archive import Stream
 from meiyu.engine.demo.sizes import SIZES
 
 from . import workspaces

@@ -11,8 +11,6 @@ import xarray as xr
 
 from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
-from ...cache.progress import Progress, quiet
-from ...cache.workspace import Workspace
 from ..regions.region import Region, all_regions, resolve
 from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
@@ -24,6 +22,7 @@ from .forecast import Threshold, make_forecast
 from .hindcasts import Hindcasts
 from .inputs import anomalies
 from .inputs.folds import Periods
+from .memo import memoised
 from .systems import choose
 from .trained import Trained
 
@@ -32,19 +31,20 @@ if TYPE_CHECKING:
 
 
 class Bridge(Trained):
-    def __init__(self, workspace: Workspace, progress: Progress = quiet) -> None:
-        super().__init__(workspace, progress)
-        self._hindcasts: dict[tuple, Hindcasts] = {}
-
     def driven(
         self, season: Season, month: int | None, year: int | None, asked: Sequence[str] | None
     ) -> tuple[Hindcasts, list[LeftOut]]:
         """The hindcasts of the systems that can forecast that year or, with no year, be scored."""
-        systems, left_out = ([], []) if month is None else choose(self, month, season, year, asked)
-        key = season, month, tuple(systems)
-        if key not in self._hindcasts:
-            self._hindcasts[key] = Hindcasts(Driver(self, season, month, systems))
-        return self._hindcasts[key], left_out
+        systems, left_out = (
+            ([], []) if month is None else self._chosen(month, season, year, tuple(asked or ()))
+        )
+        return Hindcasts(Driver(self, season, month, list(systems))), list(left_out)
+
+    @memoised()
+    def _chosen(
+        self, month: int, season: Season, year: int | None, asked: tuple[str, ...]
+    ) -> tuple[list[str], list[LeftOut]]:
+        return choose(self, month, season, year, asked)
 
     def _driven(self, case: Case) -> tuple[Hindcasts, list[LeftOut]]:
         season = self.season(case.season)
@@ -84,7 +84,7 @@ class Bridge(Trained):
 
     def origin(self, case: Case) -> Origin:
         hindcasts, left_out = self._driven(case)
-        season, fold = hindcasts.driver.season, self.fold_for(case.year).fold
+        season, fold = hindcasts.driver.season, self.fold_for(case.year)
         normal, sample = self.normal(season), "held-out"
         if fold.index is None:
             own = Periods.of(season, [case.year]).first
@@ -108,7 +108,7 @@ class Bridge(Trained):
 
     def inputs(self, case: Case) -> xr.DataArray:
         """Standardised, on (system, predictor, lat, lon). Reanalysis counts as one system."""
-        inputs = self._driven(case)[0].driver.inputs(self.fold_for(case.year), np.array([case.year]))
+        inputs = list(self._driven(case)[0].driver.inputs(self.fold_for(case.year), np.array([case.year])))
         fields = np.concatenate([one.fields for one in inputs])
         return self._on_grid(
             fields, system=[one.system for one in inputs], predictor=self.training.predictors
@@ -118,12 +118,15 @@ class Bridge(Trained):
     def _regions(self) -> dict[str, Region]:
         return all_regions(self.workspace, self.points)
 
+    @memoised()
     def region(self, name: str) -> Region:
-        return self._regions.get(name) or resolve(self.workspace, name, self.points)
+        return resolve(self.workspace, name, self.points)
 
     def target(self, case: Case) -> Target:
         weights = self.region(case.region).weights
-        return self.fold_for(case.year).target(case.model, self.season(case.season).first - 1, weights)
+        return self.model(self.fold_for(case.year)).target(
+            case.model, self.season(case.season).first - 1, weights
+        )
 
     def in_year(self, case: Case, year: int) -> Case:
         """The same case in another year: by its systems' hindcasts of that month, else by reanalysis."""
@@ -161,9 +164,9 @@ class Bridge(Trained):
         """Every observed year's mm and anomaly_pct; the normal, its terciles, and their rain."""
         totals, normal = self.totals(Season.parse(season)), self.normal(Season.parse(season))
         lower, upper = tercile_bounds(normal.climate)
-        yearly = {"mm": totals.values, "anomaly_pct": normal.percent(totals.values - normal.mm)}
+        yearly = {"mm": totals.values.copy(), "anomaly_pct": normal.percent(totals.values - normal.mm)}
         yearly["climate_mm"] = normal.climate
-        usual = {"normal_mm": normal.mm, "lower_mm": lower, "upper_mm": upper}
+        usual = {"normal_mm": normal.mm.copy(), "lower_mm": lower, "upper_mm": upper}
         return self._by_year(totals["year"].values, yearly).assign(
             {k: ("point", v) for k, v in usual.items()}
         )
@@ -236,14 +239,14 @@ class Bridge(Trained):
 
     def novelty(self, case: Case) -> float:
         """The size of the case's inputs over the largest among the years that the model was fitted on."""
-        driver, model = self._driven(case)[0].driver, self.fold_for(case.year)
+        driver, fold = self._driven(case)[0].driver, self.fold_for(case.year)
         if self.card.sources:
             driver = self.driven(driver.season, None, None, None)[0].driver
         years = np.intersect1d(
             self.card.years[str(driver.season)],
             driver.reanalysis.years if self.card.sources else driver.scored_years,
         )
-        years = years[model.fold.trains(Periods.of(driver.season, years))]
-        seen = driver.inputs(model, years)
+        years = years[fold.trains(Periods.of(driver.season, years))]
+        seen = driver.inputs(fold, years)
         largest = max(np.square(one.fields).mean(axis=(1, 2, 3)).max() for one in seen)
         return float(np.sqrt(np.square(self.inputs(case).values).mean(axis=(1, 2, 3)).mean() / largest))

@@ -23,5 +23,6 @@ def compare(forecasts: Sequence[Forecast]) -> Comparison:
         region_range_pct={
             name: number(np.ptp(np.array([one.regions[name].anomaly_pct for one in ordered], float)))
             for name in ordered[0].regions
+            if all(name in one.regions for one in ordered)
         },
     )

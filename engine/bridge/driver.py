@@ -1,5 +1,6 @@
 """What drives a set of forecasts: reanalysis, or some systems' starts in one calendar month."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -7,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cache.months import Season
-from ..skill.scores import mean
+from ..skill.scores import ratio
 from .inputs import anomalies
-from .inputs.folds import Periods
+from .inputs.folds import Fold, Periods
 from .inputs.rain import FEWEST_NORMAL_YEARS
-from .inputs.scaling import Scaling
-from .models.model import FoldModel
-from .systems import hindcasts_of
+from .inputs.scaling import Climate, standardise
 from .trained import Trained
 
 
@@ -40,8 +39,7 @@ class Driver:
 
     @cached_property
     def _hindcasts(self) -> dict[str, np.ndarray]:
-        month = self.month or 0
-        return {system: hindcasts_of(self.trained, system, month, self.season) for system in self.systems}
+        return {one: self.trained.hindcast_years(one, self.month or 0, self.season) for one in self.systems}
 
     @cached_property
     def _scored(self) -> tuple[np.ndarray, list[str]]:
@@ -64,58 +62,70 @@ class Driver:
     def notes(self) -> list[str]:
         return self._scored[1]
 
-    def base(self, system: str, model: FoldModel) -> np.ndarray:
+    def base(self, system: str, fold: Fold) -> np.ndarray:
         """The years of the system's climatology."""
-        return anomalies.base_years(self._hindcasts[system], self.season, model.fold)
+        return anomalies.base_years(self._hindcasts[system], self.season, fold)
 
-    def _scaling(self, model: FoldModel) -> Scaling:
-        """The reanalysis's, centred on those of the normal's years that the fold may see.
+    def _on_normal(self, climate: Climate, fields: anomalies.Yearly, usable: np.ndarray) -> Climate:
+        """Centred on those of the usable years that are the normal's, if there are enough.
 
-        The fold's own mean may be of a far longer record. Under a trend, anomalies from that would be read
+        A fold's own mean may be of a far longer record. Under a trend, anomalies from that would be read
         as anomalies from the normal, and every recent forecast would lean one way.
         """
-        scaling, years = self.trained.scaling("reanalysis", model, self.season), self.reanalysis.years
         first, last = self.trained.normal(self.season).years
-        rows = (years >= first) & (years <= last) & model.fold.trains(Periods.of(self.season, years))
-        if rows.sum() < FEWEST_NORMAL_YEARS:
-            return scaling
-        centre = self.reanalysis.fields[rows].mean(0, dtype=float).astype(np.float32)
-        return Scaling(np.broadcast_to(centre, scaling.centre.shape), scaling.spread)
+        years = usable[(usable >= first) & (usable <= last)]
+        if len(years) < FEWEST_NORMAL_YEARS:
+            return climate
+        return climate._replace(centre=fields.at(years).mean(0, dtype=float).astype(np.float32))
 
-    def inputs(self, model: FoldModel, years: np.ndarray) -> list[Inputs]:
+    def inputs(self, fold: Fold, years: np.ndarray) -> Iterator[Inputs]:
         """From each system, for those of the years that it has."""
-        trained, covered = self.trained, self.trained.layout.covered
-        scaling = self._scaling(model)
+        trained, season, reanalysis = self.trained, self.season, self.reanalysis
+        covered, seen = (
+            trained.layout.covered,
+            reanalysis.years[fold.trains(Periods.of(season, reanalysis.years))],
+        )
+        climate = self._on_normal(trained.climate("reanalysis", fold, season), reanalysis, seen)
         if self.month is None:
-            fields = scaling.apply(self.reanalysis.at(years), self.season.first - 1) * covered
+            fields = standardise(reanalysis.at(years), *climate) * covered
             no_rain = np.full((len(years), len(trained.card.ids)), np.nan)
-            return [Inputs(trained.training.transfer, years, fields, no_rain)]
-        found = []
+            yield Inputs(trained.training.transfer, years, fields, no_rain)
+            return
         for system in self.systems:
-            summary, base = trained.summary(system, self.month, self.season), self.base(system, model)
-            assert summary is not None
-            own = np.intersect1d(years, summary.years[~summary.lacks(covered).any(1)])
-            if len(base) and len(own):
-                fields = anomalies.system_inputs(summary, base, covered, own)
-                fields += anomalies.base_shift(self.reanalysis, base, scaling, self.season) * covered
-                rain = summary.rain_anomalies(base)[np.isin(summary.years, own)]
-                found.append(Inputs(system, own, fields, rain))
-        return found
+            summary, base = trained.summary(system, self.month, season), self.base(system, fold)
+            own = np.intersect1d(years, trained.whole_years(system, self.month, season))
+            if summary is None or not len(base) or not len(own):
+                continue
+            usual = summary.climate(base)
+            if not trained.card.sources:
+                usual = self._on_normal(usual, anomalies.Yearly(summary.years, summary.fields), base)
+            fields = anomalies.system_inputs(summary, usual, covered, own)
+            fields += anomalies.base_shift(reanalysis, base, climate) * covered
+            yield Inputs(system, own, fields, summary.rain_anomalies(base, own))
 
-    def run(self, model: FoldModel, names: list[str], years: np.ndarray) -> dict[str, np.ndarray]:
+    def run(self, fold: Fold, names: list[str], years: np.ndarray) -> dict[str, np.ndarray]:
         """The multi-model ensemble of each named model, and `raw`, on (year, point).
 
-        A year that the fold trained on is forecast by the inner fit that left it out.
+        A year that the fold trained on is forecast by the inner fit that left it out. Only the network runs
+        on each system: for a linear model, the mean forecast is the forecast of the mean.
         """
-        inputs = self.inputs(model, years)
-        found = {
-            name: np.full((len(inputs), len(years), len(self.trained.card.ids)), np.nan)
-            for name in [*names, "raw"]
-        }
-        for index, one in enumerate(inputs):
-            forecasts = model.predict(
-                names, one.fields, self.season.first - 1, model.fold.variant_for(one.years)
-            )
-            for name, rain in (forecasts | {"raw": one.rain}).items():
-                found[name][index, np.isin(years, one.years)] = rain
-        return {name: mean(rain, 0) for name, rain in found.items()}
+        trained, season, variant = self.trained, self.season.first - 1, fold.variant_for(years)
+        model, shape = trained.model(fold), (len(years), len(trained.card.ids))
+        with_network = not all(map(model.is_linear, names))
+        fields, count = np.zeros((len(years), *trained.layout.covered.shape)), np.zeros(len(years))
+        network, raw, raw_count = np.zeros((3, *shape))
+        for one in self.inputs(fold, years):
+            rows = np.isin(years, one.years)
+            fields[rows] += one.fields
+            count[rows] += 1
+            raw[rows] += np.nan_to_num(one.rain)
+            raw_count[rows] += np.isfinite(one.rain)
+            if with_network:
+                network[rows] += model.predict(["vit"], one.fields, season, variant[rows])["vit"]
+        found = {name: np.full(shape, np.nan) for name in names}
+        if (rows := count > 0).any():
+            mean = (fields[rows] / count[rows, None, None, None]).astype(np.float32)
+            known = {"vit": network[rows] / count[rows, None]}
+            for name, rain in model.predict(names, mean, season, variant[rows], known).items():
+                found[name][rows] = rain
+        return found | {"raw": ratio(raw, raw_count)}

@@ -11,7 +11,7 @@ Arrays = dict[str, np.ndarray]
 @dataclass(frozen=True)
 class Fitted:
     def arrays(self) -> Arrays:
-        return {field.name: np.array(getattr(self, field.name), order="C") for field in fields(self)}
+        return {field.name: np.asarray(getattr(self, field.name), order="C") for field in fields(self)}
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:

@@ -44,11 +44,13 @@ def make_forecast(
 ) -> Forecast:
     """`fields`, on (system, predictor, lat, lon), stand in for the case's own inputs."""
     driver, trained = hindcasts.driver, hindcasts.driver.trained
-    model, season = trained.fold_for(case.year), driver.season.first - 1
-    normal, spread = trained.normal(driver.season), trained.spread(model, driver.season)
-    inputs = driver.inputs(model, np.array([case.year]))
+    fold, normal = trained.fold_for(case.year), trained.normal(driver.season)
+    # The case's own fold comes last, so that it is the one left in memory.
+    record = hindcasts.outer([case.model])[case.model]
+    past = hindcasts.for_calibration(fold, [case.model])[case.model]
+    spread, inputs = trained.spread(fold, driver.season), list(driver.inputs(fold, np.array([case.year])))
     fields = np.concatenate([one.fields for one in inputs]) if fields is None else fields
-    by_system = model.predict([case.model], fields, season)[case.model]
+    by_system = trained.model(fold).predict([case.model], fields, driver.season.first - 1)[case.model]
     anomaly = by_system.mean(0)
 
     def regional(values: np.ndarray) -> np.ndarray:
@@ -62,39 +64,35 @@ def make_forecast(
         "anomaly_pct": normal.percent(spread * anomaly),
         "anomaly_std": anomaly,
         "mm": np.maximum(normal.mm + spread * anomaly, 0),
-        "normal_mm": normal.mm,
+        "normal_mm": normal.mm.copy(),
         "raw_pct": normal.percent(spread * mean(np.concatenate([one.rain for one in inputs]), 0)),
         "observed_pct": percent_of(trained.totals(driver.season).reindex(year=[case.year]).values[0]),
     }
     in_regions = {name: regional(values) for name, values in at_points.items()}
     system_pct = normal.percent(spread * by_system)[: len(driver.systems)]
 
-    def index(mm: np.ndarray) -> np.ndarray:
-        """What a region's terciles are of: its percentage anomaly, or its amount where it has none."""
-        return np.where(np.isfinite(in_regions["anomaly_pct"]), regional(percent_of(mm)), regional(mm))
+    # A region's terciles are of its percentage anomaly, or of its amount where it has none.
+    has_percent = np.isfinite(in_regions["anomaly_pct"])
 
-    past = hindcasts.for_calibration(model, [case.model])[case.model]
+    def index(mm: np.ndarray) -> np.ndarray:
+        return np.where(has_percent, regional(percent_of(mm)), regional(mm))
+
     calibration = Calibration.of_points(past.anomaly, past.observed)
     of_regions = Calibration.of_regions(
         regional(past.anomaly), index(past.observed), regional(calibration.correlation)
     )
-    record = hindcasts.outer([case.model])[case.model]
-    record_mm = normal.mm + hindcasts.spreads() * record.anomaly
-    for values, fitted, climate, fcst, obs, gather in (
-        (at_points, calibration, normal.climate, record.anomaly, record.observed, lambda values: values),
-        (in_regions, of_regions, index(normal.climate), index(record_mm), index(record.observed), regional),
-    ):
-        known = np.isfinite(tercile_bounds(climate)[0]) & (len(past.years) >= FEWEST_CALIBRATION_YEARS)
-        chances = np.where(known, fitted.terciles(values["anomaly_std"]).T, np.nan)
-        values |= dict(zip(("p_below", "p_normal", "p_above"), chances, strict=True))
-        values["correlation"], values["skilful"] = skilful(fcst, obs)
-        if threshold is not None:
-            climate = gather(percent_of(normal.climate) if threshold.units == "%" else normal.climate)
-            score = score_of(np.full(len(known), threshold.value), climate)
-            values["p_exceed"] = 1 - fitted.below(values["anomaly_std"], score)
+    mm, pct = np.stack([normal.of_region(region) for region in regions.values()], axis=-1)
+    climate = {"mm": normal.climate, "%": percent_of(normal.climate), "terciles": normal.climate}
+    at_points |= _chances(calibration, anomaly, climate, threshold)
+    climate = {"mm": mm, "%": pct, "terciles": np.where(has_percent, pct, mm)}
+    in_regions |= _chances(of_regions, in_regions["anomaly_std"], climate, threshold)
     for name, chance in QUANTILES.items():
-        amount = amount_of(of_regions.score_at(in_regions["anomaly_std"], chance), regional(normal.climate))
+        amount = amount_of(of_regions.score_at(in_regions["anomaly_std"], chance), mm)
         in_regions[name] = np.where(np.isfinite(in_regions["p_below"]), np.maximum(amount, 0), np.nan)
+
+    record_mm = normal.mm + hindcasts.spreads() * record.anomaly
+    at_points["correlation"], at_points["skilful"] = skilful(record.anomaly, record.observed)
+    in_regions["correlation"], in_regions["skilful"] = skilful(index(record_mm), index(record.observed))
 
     points = trained.points.assign({name: ("point", values) for name, values in at_points.items()})
     points = points.assign(
@@ -121,6 +119,21 @@ def make_forecast(
         calibration_years=len(past.years),
         threshold=threshold and str(threshold),
     )
+
+
+def _chances(
+    calibration: Calibration, anomaly: np.ndarray, climate: dict[str, np.ndarray], threshold: Threshold | None
+) -> dict[str, np.ndarray]:
+    """`climate` is on (year, place): in each of a threshold's units, and in that of the `terciles`."""
+    chances = np.where(
+        np.isfinite(tercile_bounds(climate["terciles"])[0]), calibration.terciles(anomaly).T, np.nan
+    )
+    found = dict(zip(("p_below", "p_normal", "p_above"), chances, strict=True))
+    if threshold is not None:
+        score = score_of(np.full(len(anomaly), threshold.value), climate[threshold.units])
+        found["p_exceed"] = 1 - calibration.below(anomaly, score)
+    calibrated = calibration.years >= FEWEST_CALIBRATION_YEARS
+    return {name: np.where(calibrated, values, np.nan) for name, values in found.items()}
 
 
 def _gaps(at_points: dict[str, np.ndarray], spread: np.ndarray, years: int) -> list[str]:

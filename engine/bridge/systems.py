@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
 from ..results.case import LeftOut
@@ -19,13 +17,6 @@ def _centre(system: str) -> str:
     return match[1] if match else system
 
 
-def hindcasts_of(trained: Trained, system: str, month: int, season: Season) -> np.ndarray:
-    summary = trained.summary(system, month, season)
-    if summary is None:
-        return np.zeros(0, int)
-    return anomalies.hindcast_years(summary, trained.layout.covered, trained.observed_years(season))
-
-
 def _obstacle(trained: Trained, system: str, month: int, season: Season, year: int | None) -> str | None:
     """What keeps the system from forecasting that year or, with no year, from being scored."""
     workspace, predictors = trained.workspace, trained.training.predictors
@@ -35,7 +26,7 @@ def _obstacle(trained: Trained, system: str, month: int, season: Season, year: i
         return f"its {start} start is not cached"
     if missing := [name for name in predictors if name not in workspace.variables("forecast", system, start)]:
         return f"it lacks {', '.join(missing)}"
-    hindcasts = hindcasts_of(trained, system, month, season)
+    hindcasts = trained.hindcast_years(system, month, season)
     if year is not None:
         summary = trained.summary(system, month, season)
         if summary is None or year not in summary.years:
@@ -47,7 +38,7 @@ def _obstacle(trained: Trained, system: str, month: int, season: Season, year: i
             )
     if len(hindcasts) < fewest:
         return f"it has {len(hindcasts) or 'no'} hindcasts for that start month, and {fewest} are needed"
-    if year is not None and not len(anomalies.base_years(hindcasts, season, trained.fold_for(year).fold)):
+    if year is not None and not len(anomalies.base_years(hindcasts, season, trained.fold_for(year))):
         return "too few of its hindcasts lie outside that year's cross-validation block"
     return None
 

@@ -7,9 +7,8 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError, UsageError
-from ...cache.progress import Progress, Step, quiet
 from ..bridge.bridge import Bridge
-from ..bridge.hindcasts import Hindcast, Hindcasts
+from ..bridge.hindcasts import Hindcasts
 from ..results.base import number
 from ..results.skill import Estimate, ModelSkill, Skill
 from . import scores
@@ -60,10 +59,7 @@ def assess(
     start_month: int | None = None,
     systems: Sequence[str] | None = None,
     region: str | None = None,
-    progress: Progress = quiet,
 ) -> Skill:
-    if start_month is not None and not 1 <= start_month <= 12:
-        raise UsageError(f"A start month is from 1 to 12, not {start_month}.")
     workspace, months, notes = bridge.workspace, bridge.season(season), []
     if start_month is None and not bridge.card.sources:
         starts = [start for system in workspace.sources("forecast") for start in workspace.starts(system)]
@@ -79,14 +75,14 @@ def assess(
         raise MeiyuError(
             f"Only {len(years)} scored years have such hindcasts. Add more, and run `meiyu train`."
         )
-    records = hindcasts.outer([*MODELS, "raw"])
+    chances = _chances(hindcasts, [*MODELS, "raw"])
+    records = hindcasts.outer(list(chances))
     records = {name: record for name, record in records.items() if np.isfinite(record.anomaly).any()}
     observed_mm, spreads = records["default"].observed, hindcasts.spreads()
     observed = normal.percent(observed_mm - normal.mm)
     tercile = observed_tercile(observed_mm, tercile_bounds(normal.climate))
     # Deserts are left out of every score, unless there is nothing else.
     tercile = np.where(np.isfinite(observed) | np.isnan(observed).all(), tercile, np.nan)
-    chances = _chances(hindcasts, records, progress)
     scored = {
         name: _Scored(normal.percent(spreads * record.anomaly), observed, chances[name], tercile)
         for name, record in records.items()
@@ -142,17 +138,15 @@ def assess(
     )
 
 
-def _chances(hindcasts: Hindcasts, records: dict[str, Hindcast], progress: Progress) -> dict[str, np.ndarray]:
-    """Each year's tercile probabilities, calibrated inside its own fold."""
-    trained, years = hindcasts.driver.trained, hindcasts.driver.scored_years
-    chances = {name: np.full((*record.anomaly.shape, 3), np.nan) for name, record in records.items()}
-    for done, block in enumerate(trained.training.blocks):
-        progress(Step("Calibrating probabilities", done, len(trained.training.blocks)))
-        if (rows := np.isin(years, block)).any():
-            for name, past in hindcasts.for_calibration(trained.folds[done], list(records)).items():
-                anomaly = records[name].anomaly[rows]
-                found = Calibration.of_points(past.anomaly, past.observed).terciles(anomaly)
-                chances[name][rows] = np.where(np.isfinite(anomaly)[..., None], found, np.nan)
+def _chances(hindcasts: Hindcasts, names: list[str]) -> dict[str, np.ndarray]:
+    """Each year's tercile probabilities, calibrated inside its own fold. Each fold is read once."""
+    shape = len(hindcasts.driver.scored_years), len(hindcasts.driver.trained.card.ids), 3
+    chances = {name: np.full(shape, np.nan) for name in names}
+    for fold, rows in hindcasts.folds():
+        tested = hindcasts.tested(fold, rows, names)
+        for name, past in hindcasts.for_calibration(fold, names).items():
+            found = Calibration.of_points(past.anomaly, past.observed).terciles(tested[name])
+            chances[name][rows] = np.where(np.isfinite(tested[name])[..., None], found, np.nan)
     return chances
 
 

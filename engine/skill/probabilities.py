@@ -5,7 +5,6 @@ usual size and r its correlation with u. A forecast of zero, or one with no skil
 third, so the terciles themselves, which hold test years, never enter a tercile's probability.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -22,7 +21,7 @@ LUCK = 1.5
 
 def normal_scores(obs: np.ndarray) -> np.ndarray:
     """Each column's values as standard normal quantiles; equal values share one."""
-    below = (obs[:, None] > obs).sum(1) + (obs[:, None] == obs).sum(1) / 2
+    below = sum(((obs > row) + (obs == row) / 2 for row in obs), np.zeros(obs.shape))
     return np.where(np.isfinite(obs), ndtri(ratio(below, np.isfinite(obs).sum(0))), np.nan)
 
 
@@ -119,29 +118,34 @@ def observed_tercile(obs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 
 def score_of(amounts: np.ndarray, climate: np.ndarray) -> np.ndarray:
-    """Each column's amount as a normal score of its climate."""
-    return np.array(
-        [np.interp(amount, *curve) for amount, curve in zip(amounts, _curves(climate), strict=True)]
-    )
+    """Each column's amount as a normal score of its climate. Equal years, as dry ones are, count as below."""
+    return _along(amounts, *_curves(climate))
 
 
 def amount_of(scores: np.ndarray, climate: np.ndarray) -> np.ndarray:
     """The inverse of `score_of`."""
-    columns = zip(scores, _curves(climate), strict=True)
-    return np.array([np.interp(score, known, amounts) for score, (amounts, known) in columns])
+    return _along(scores, *_curves(climate)[::-1])
 
 
-def _curves(climate: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each column's amounts and their normal scores, carried on straight beyond the record."""
-    far = 50
-    for amounts, scores in zip(climate.T, normal_scores(climate).T, strict=True):
-        present = np.isfinite(amounts)
-        values, first = np.unique(amounts[present], return_index=True)
-        if len(values) < 2:
-            yield np.full(2, np.nan), np.full(2, np.nan)
-            continue
-        known, reach = scores[present][first], far * amounts[present].std()
-        yield (
-            np.r_[values[0] - reach, values, values[-1] + reach],
-            np.r_[known[0] - far, known, known[-1] + far],
-        )
+def _curves(climate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's amounts in order and their normal scores, carried on straight beyond the record.
+
+    Both end in NaN where years are missing, and are all NaN where the amount never varies.
+    """
+    far, count = 50, np.isfinite(climate).sum(0)
+    amounts = np.pad(np.sort(climate, axis=0), ((1, 1), (0, 0)), constant_values=np.nan)
+    scores = ndtri(ratio(np.arange(len(amounts))[:, None] - 0.5, count))
+    columns, spread = np.arange(len(count)), np.sqrt(mean((climate - mean(climate, 0)) ** 2, 0))
+    varies = amounts[count, columns] > amounts[1]
+    for curve, reach in ((amounts, far * spread), (scores, far)):
+        curve[0], curve[count + 1, columns] = curve[1] - reach, curve[count, columns] + reach
+        curve[:, ~varies] = np.nan
+    return amounts, scores
+
+
+def _along(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """`np.interp` for every column at once."""
+    columns, last = np.arange(len(x)), np.maximum(np.isfinite(xs).sum(0) - 1, 1)
+    right = np.clip((xs <= x).sum(0), 1, last)
+    (x0, x1), (y0, y1) = ((curve[right - 1, columns], curve[right, columns]) for curve in (xs, ys))
+    return y0 + (y1 - y0) * np.clip(ratio(x - x0, x1 - x0), 0, 1)

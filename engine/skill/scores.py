@@ -15,6 +15,8 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 def mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
     """The mean of the values that are present; NaN where none is."""
     present = np.isfinite(values)
+    if present.size and present.all():
+        return np.mean(values, axis, dtype=float)
     return ratio(np.where(present, values, 0).sum(axis, dtype=float), present.sum(axis))
 
 

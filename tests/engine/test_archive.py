@@ -1,23 +1,27 @@
 """What keeps a large archive or a large model within memory must not change a number."""
 
+import gc
 import shutil
+import weakref
 
 import numpy as np
+import pytest
 from support.worlds import biased_world
 
 from meiyu.cache.progress import quiet
 from meiyu.cache.workspace import Workspace
-from meiyu.engine.bridge import trained
 from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.bridge.inputs.folds import make_blocks, make_folds
+from meiyu.engine.bridge.inputs.samples import Samples
+from meiyu.engine.bridge.models.model import FoldModel
 from meiyu.engine.bridge.training import archive
-from meiyu.engine.bridge.training.record import Record, all_seasons
+from meiyu.engine.bridge.training.observations import Observations, all_seasons
 from meiyu.engine.results.case import Case
 
 
 def test_one_pass_gives_every_fold_a_stream_standardised_on_its_own_years(tmp_path, monkeypatch):
     workspace = biased_world(tmp_path, years=(2003, 2020), first_hindcast=2003).workspace
-    record, folds = Record(workspace, quiet), make_folds(make_blocks(range(2003, 2021)), 3)
+    record, folds = Observations(workspace, quiet), make_folds(make_blocks(range(2003, 2021)), 3)
     reads, read_run = [], archive.read_run
     monkeypatch.setattr(archive, "read_run", lambda *given: reads.append(given[1]) or read_run(*given))
     monkeypatch.setattr(archive, "POOL_BYTES", 400_000)
@@ -26,9 +30,9 @@ def test_one_pass_gives_every_fold_a_stream_standardised_on_its_own_years(tmp_pa
         held.survey(folds, quiet)
         assert reads == held.runs
         pools = list(archive.Stream(held, folds[2], quiet).pools(np.random.default_rng(0)))
-        raw = archive.Samples.join([held.read(run) for run in held.runs if run.source == "high"])
+        raw = Samples.join([held.read(run) for run in held.runs if run.source == "high"])
     assert len(pools) > 2
-    streamed = archive.Samples.join(pools)
+    streamed = Samples.join(pools)
     assert set(1970 + streamed.first // 12) == {*range(2003, 2006), *range(2012, 2022)}
     year, summer = 1970 + raw.first // 12, raw.first % 12 == 5
     climate = raw.fields[summer & ~np.isin(year, (2009, 2010, 2011))].astype(float)
@@ -37,12 +41,26 @@ def test_one_pass_gives_every_fold_a_stream_standardised_on_its_own_years(tmp_pa
     assert abs(found - expected).max(1).min() < 1e-3
 
 
-def test_folds_that_are_dropped_from_memory_give_the_same_hindcasts(small_demo, tmp_path, monkeypatch):
-    case, found = Case(start=None, year=2015, season="JJA", region="central-china"), []
-    for limit in (10**12, 0):
-        monkeypatch.setattr(trained, "LOADED_BYTES", limit)
-        root = shutil.copytree(small_demo, tmp_path / str(limit), ignore=shutil.ignore_patterns("results"))
+def test_one_fold_is_held_at_a_time_and_none_outlives_its_bridge(small_demo, tmp_path, monkeypatch):
+    alive, counts, predict = weakref.WeakValueDictionary(), [], FoldModel.predict
+
+    def counting(self, *given):
+        alive[self.fold.name] = self
+        counts.append(len(alive))
+        return predict(self, *given)
+
+    monkeypatch.setattr(FoldModel, "predict", counting)
+    root = shutil.copytree(small_demo, tmp_path / "w", ignore=shutil.ignore_patterns("results"))
+    # Importing torch leaves a cycle that holds the frames of whoever imported it.
+    pytest.importorskip("meiyu.engine.bridge.models.vit")
+    gc.disable()
+    try:
         bridge = Bridge(Workspace(root))
-        found.append(bridge.forecast(case).points)
-        assert sum("_local" in vars(fold) for fold in bridge.folds) <= (6 if limit else 2)
-    assert found[0].equals(found[1])
+        bridge.forecast(Case(start="2015-05", year=2015, season="JJA", region="central-china"))
+        assert len(counts) > 6 and max(counts) == 1
+        assert list(alive) == [bridge.fold_for(2015).name]
+        dropped = weakref.ref(bridge)
+        del bridge
+        assert dropped() is None and not alive
+    finally:
+        gc.enable()

@@ -11,9 +11,10 @@ from ....cache.months import Season
 from ....cache.seasonal import by_season
 from ....cache.workspace import Workspace
 from ...skill.scores import mean
-from .ensembles import Summary
 from .folds import Fold, Periods
-from .scaling import FEWEST_YEARS, Scaling, standardise
+from .layout import Layout
+from .scaling import FEWEST_YEARS, Climate, standardise
+from .summaries import Summary
 
 
 class Yearly(NamedTuple):
@@ -30,15 +31,21 @@ class Yearly(NamedTuple):
 
 
 def read_reanalysis(
-    workspace: Workspace, sources: Mapping[str, str], lats: np.ndarray, lons: np.ndarray
-) -> list[xr.DataArray]:
-    box = (lats[0], lats[-1], lons[0], lons[-1])
-    return [to_grid(workspace.read("reanalysis", *pair, box=box), lats, lons) for pair in sources.items()]
+    workspace: Workspace, sources: Mapping[str, str], layout: Layout, seasons: Sequence[Season]
+) -> dict[Season, Yearly]:
+    """Each variable's months are let go before the next variable is read."""
+    found: dict[Season, list[xr.DataArray]] = {season: [] for season in seasons}
+    for variable, source in sources.items():
+        months = to_grid(
+            workspace.read("reanalysis", variable, source, box=layout.box), layout.lats, layout.lons
+        )
+        for season, arrays in found.items():
+            arrays.append(by_season(months, season).transpose("year", ...))
+    return {season: _stacked(found.pop(season)) for season in list(found)}
 
 
-def reanalysis_season(arrays: Sequence[xr.DataArray], season: Season) -> Yearly:
+def _stacked(found: Sequence[xr.DataArray]) -> Yearly:
     """Every year that any of the arrays has; NaN for those that lack it."""
-    found = [by_season(array, season).transpose("year", ...) for array in arrays]
     years = np.unique(np.concatenate([array["year"].values for array in found])).astype(int)
     fields = np.full((len(years), len(found), *found[0].shape[1:]), np.nan, np.float32)
     for index, array in enumerate(found):
@@ -47,12 +54,8 @@ def reanalysis_season(arrays: Sequence[xr.DataArray], season: Season) -> Yearly:
 
 
 def whole(yearly: Yearly, covered: np.ndarray) -> Yearly:
-    return yearly.only((np.isnan(yearly.fields) & covered).sum(axis=(1, 2, 3)) == 0)
-
-
-def hindcast_years(summary: Summary, covered: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """The starts that are whole and whose season has been observed."""
-    return np.intersect1d(summary.years[~summary.lacks(covered).any(1)], observed)
+    gaps = (np.isnan(yearly.fields) & covered).any(axis=(1, 2, 3))
+    return yearly.only(~gaps) if gaps.any() else yearly
 
 
 def base_years(hindcasts: np.ndarray, season: Season, fold: Fold) -> np.ndarray:
@@ -61,14 +64,14 @@ def base_years(hindcasts: np.ndarray, season: Season, fold: Fold) -> np.ndarray:
     return years if len(years) >= FEWEST_YEARS else years[:0]
 
 
-def system_inputs(summary: Summary, base: np.ndarray, covered: np.ndarray, years: np.ndarray) -> np.ndarray:
+def system_inputs(summary: Summary, climate: Climate, covered: np.ndarray, years: np.ndarray) -> np.ndarray:
     """Ensemble means less the system's own mean, over its members' spread: a weak signal stays weak."""
-    return standardise(Yearly(summary.years, summary.fields).at(years), *summary.climate(base)) * covered
+    return standardise(Yearly(summary.years, summary.fields).at(years), *climate) * covered
 
 
-def base_shift(reanalysis: Yearly, base: np.ndarray, scaling: Scaling, season: Season) -> np.ndarray:
+def base_shift(reanalysis: Yearly, base: np.ndarray, climate: Climate) -> np.ndarray:
     """How the reanalysis in a system's hindcast years differs from the years it was standardised on."""
     shared = reanalysis.fields[np.isin(reanalysis.years, base)]
     if len(shared) < FEWEST_YEARS:
         return np.zeros(reanalysis.fields.shape[1:], np.float32)
-    return scaling.apply(mean(shared, 0), season.first - 1)
+    return standardise(mean(shared, 0), *climate)

@@ -18,6 +18,10 @@ class Layout(Fitted):
     covered: np.ndarray
     """On (predictor, lat, lon): the cells that the model takes input from."""
 
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        return self.lats[0], self.lats[-1], self.lons[0], self.lons[-1]
+
     @cached_property
     def key(self) -> str:
         places = self.lats, self.lons, self.point_lats, self.point_lons

@@ -1,16 +1,24 @@
 """Standardised anomalies and EOFs, fitted by each fold on its own years."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ....cache.months import Season
 from ...skill.scores import mean, ratio
 from ..fitted import Fitted
 
 FEWEST_YEARS = 5
 # A desert's rain hardly varies; without a floor one shower there would outweigh every other input.
 SPREAD_FLOOR = 0.02
+
+
+class Climate(NamedTuple):
+    """One season's mean and spread."""
+
+    centre: np.ndarray
+    spread: np.ndarray
 
 
 def standardise(values: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -31,10 +39,10 @@ def varying(centre: np.ndarray, variance: np.ndarray) -> np.ndarray:
     return np.where(spread > 1e-6 * abs(centre), spread, 0).astype(np.float32)
 
 
-def pooled(means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pooled(means: np.ndarray, variances: np.ndarray) -> Climate:
     """The mean and the spread over years and members, from each year's ensemble mean and variance."""
     centre = mean(means, 0).astype(np.float32)
-    return centre, varying(centre, mean((means - centre) ** 2 + variances, 0))
+    return Climate(centre, varying(centre, mean((means - centre) ** 2 + variances, 0)))
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,10 @@ class Scaling(Fitted):
             centre[index], found = pooled(rows, np.zeros((), np.float32))
             spread[index] = np.where(np.isfinite(rows).sum(0) >= FEWEST_YEARS, found, 0)
         return cls(centre, floored(spread) if values.ndim == 4 else spread)
+
+    def of(self, season: Season) -> Climate:
+        # Copies, so that the other seasons can be freed.
+        return Climate(self.centre[season.first - 1].copy(), self.spread[season.first - 1].copy())
 
     def apply(self, values: np.ndarray, season: np.ndarray | int) -> np.ndarray:
         return standardise(values, self.centre[season], self.spread[season])

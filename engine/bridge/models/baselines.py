@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from ..fitted import Fitted
+from ..inputs.samples import Samples
 from ..inputs.scaling import FEWEST_YEARS, Eofs, principal
 from ..inputs.table import Inner, Table
-from ..training.archive import Samples
 from . import kernels
 from .coarse import Coarse
 

@@ -58,7 +58,7 @@ class LocalModel:
 
     @cached_property
     def _training(self) -> np.ndarray:
-        return _terms(self.coarse, self.fit.fields.astype(np.float32), self.fit.sizes, self.fit.middle)
+        return _terms(self.coarse, self.fit.fields, self.fit.sizes, self.fit.middle)
 
     def predict(self, fields: np.ndarray, season: np.ndarray, variant: np.ndarray) -> np.ndarray:
         fit, training = self.fit, self._training
@@ -66,9 +66,10 @@ class LocalModel:
         terms = _terms(self.coarse, self.coarse.reduce(fields * fit.spread[season]), fit.sizes, middle)
         near, remote = _strengths(fit.variances)
         rows = training.shape[-1]
-        shared = _remote(terms * remote, self.coarse.area).T @ _remote(training, self.coarse.area)
+        weighted = terms[:, :, 0] * remote[:, 0] * (self.coarse.area / TERM_WEIGHTS[0] ** 2)[:, None, None]
+        shared = weighted.reshape(-1, len(fields)).T @ training[:, :, 0].reshape(-1, rows)
         likeness = np.empty((len(fit.windows), len(fields), rows), np.float32)
-        for part in np.array_split(np.arange(len(fields)), -(-len(fields) // 32)):
+        for part in np.array_split(np.arange(len(fields)), -(-len(fields) // 16)):
             by_cell = _flat(terms[..., part] * near).transpose(0, 2, 1) @ _flat(training)
             likeness[:, part] = (fit.windows @ by_cell.reshape(len(by_cell), -1)).reshape(-1, len(part), rows)
         likeness = (likeness + shared) * kernels.season_likeness(middle, fit.middle)
@@ -162,9 +163,14 @@ def _gain(table: Table, target: Table) -> np.ndarray:
 
 def _terms(coarse: Coarse, reduced: np.ndarray, sizes: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """On (cell, predictor, term, row)."""
-    terms = coarse.derivatives(reduced)
-    terms *= sizes[middle.astype(int)]
-    return np.ascontiguousarray(terms.reshape(*terms.shape[:3], -1).transpose(3, 1, 2, 0))
+    terms = np.empty((coarse.area.size, *sizes.shape[1:3], len(reduced)), np.float32)
+    # A few rows at a time stay in the processor's cache, and need no copies of the whole.
+    for first in range(0, len(reduced), 32):
+        rows = slice(first, first + 32)
+        part = coarse.derivatives(reduced[rows].astype(np.float32))
+        part *= sizes[middle[rows].astype(int)]
+        terms[..., rows] = part.reshape(*part.shape[:3], -1).transpose(3, 1, 2, 0)
+    return terms
 
 
 def _strengths(variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

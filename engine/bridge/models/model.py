@@ -33,17 +33,9 @@ class FoldModel:
     part: Callable[[str], Arrays]
 
     @cached_property
-    def field_scaling(self) -> Scaling:
-        return Scaling.load(self.part("fields"))
-
-    @cached_property
-    def rain_scaling(self) -> Scaling:
-        return Scaling.load(self.part("rain"))
-
-    @property
-    def spread(self) -> np.ndarray:
-        """Of rain in mm, on (season, point); zero where it never varies or the record is too short."""
-        return self.rain_scaling.spread
+    def _varies(self) -> np.ndarray:
+        """On (season, point). Rain that never varies, or has too short a record, is forecast as normal."""
+        return Scaling.load(self.part("rain")).spread > 0
 
     @cached_property
     def _coarse(self) -> Coarse:
@@ -85,6 +77,9 @@ class FoldModel:
     def _blend(self) -> dict[str, float]:
         return Blend.load(self.part("blend")).members
 
+    def is_linear(self, model: str) -> bool:
+        return "vit" not in self.mix(model)
+
     def mix(self, model: str) -> dict[str, float]:
         return self._blend if model == "default" else {model: 1.0}
 
@@ -92,26 +87,29 @@ class FoldModel:
         self, names: Iterable[str], fields: np.ndarray, season: np.ndarray, variant: np.ndarray
     ) -> dict[str, np.ndarray]:
         """Each member's standardised anomalies on (row, point), from the row's own season and variant."""
-        found: dict[str, np.ndarray] = {}
-
-        def of(name: str) -> np.ndarray:
-            if name not in found:
-                if name == "pooled":
-                    found[name] = self._pooling.apply(of("local"))
-                elif name == "direct":
-                    found[name] = self._direct.apply(fields)
-                else:
-                    found[name] = getattr(self, f"_{name}").predict(fields, season, variant)
-            return found[name]
-
-        return {name: of(name) * (self.spread[season] > 0) for name in names}
+        names, found = list(names), {}
+        for name in dict.fromkeys("local" if name == "pooled" else name for name in names):
+            if name == "direct":
+                found[name] = self._direct.apply(fields)
+            else:
+                found[name] = getattr(self, f"_{name}").predict(fields, season, variant)
+        if "pooled" in names:
+            found["pooled"] = self._pooling.apply(found["local"])
+        return {name: found[name] * self._varies[season] for name in names}
 
     def predict(
-        self, models: Iterable[str], fields: np.ndarray, season: int, variant: np.ndarray | int = 0
+        self,
+        models: Iterable[str],
+        fields: np.ndarray,
+        season: int,
+        variant: np.ndarray | int = 0,
+        known: dict[str, np.ndarray] | None = None,
     ) -> dict[str, np.ndarray]:
+        """`known` holds the forecasts of members that need not be run."""
         mixes, rows = {model: self.mix(model) for model in models}, np.zeros(len(fields), int)
-        names = dict.fromkeys(name for mix in mixes.values() for name in mix)
-        members = self.members(names, fields, rows + season, rows + variant)
+        members = dict(known or {})
+        names = dict.fromkeys(name for mix in mixes.values() for name in mix if name not in members)
+        members |= self.members(names, fields, rows + season, rows + variant)
         return {
             model: np.sum([weight * members[name] for name, weight in mix.items()], axis=0, dtype=float)
             for model, mix in mixes.items()
@@ -123,7 +121,7 @@ class FoldModel:
 
         from ...network.target import Target
 
-        points, covered = point_weights * (self.spread[season] > 0), self.layout.covered
+        points, covered = point_weights * self._varies[season], self.layout.covered
         mix, linear = dict(self.mix(model)), []
         share = mix.pop("vit", 0)
         for name, weight in mix.items():

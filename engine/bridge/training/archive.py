@@ -15,13 +15,13 @@ from ....cache.progress import Progress, Step, quiet
 from ....cache.workers import overall, spread
 from ....cache.workspace import Workspace
 from ..fitted import Arrays
+from ..inputs.ensembles import periods_of, within
 from ..inputs.folds import Fold
 from ..inputs.layout import Layout
+from ..inputs.samples import Samples
 from ..inputs.scaling import standardise
-from .runs import Run, Samples, read_run
+from .runs import Run, read_run
 from .survey import climate_of, survey
-
-__all__ = ["Archive", "Samples", "Stream"]
 
 # Samples are shuffled within a pool of this many bytes. An archive that fits in one is read only once.
 POOL_BYTES = 350_000_000
@@ -53,7 +53,10 @@ class Archive:
                     starts = workspace.starts(source)
                     months, fewest = [s.month for s in starts], workspace.settings.training.min_hindcasts
                     self.runs += [
-                        Run(source, start) for start in starts if months.count(start.month) >= fewest
+                        Run(source, start)
+                        for start in starts
+                        if months.count(start.month) >= fewest
+                        and within(periods_of(workspace, role, source, str(start), ["tp"]), self.seasons)
                     ]
         self.runs.sort(key=lambda run: run.group)
         self.groups = [list(runs) for _, runs in groupby(self.runs, key=lambda run: run.group)]

@@ -14,6 +14,7 @@ from ...network.transformer import Shape
 from ..fitted import Arrays
 from ..inputs.folds import Fold
 from ..inputs.rain import DRY_NORMAL
+from ..inputs.samples import Samples
 from ..inputs.scaling import Eofs
 from ..inputs.table import Inner, Table
 from ..models.baselines import fit_cca, fit_ridge
@@ -23,9 +24,9 @@ from ..models.local import fit_local
 from ..models.model import FoldModel
 from ..models.nearby import Nearby
 from ..models.vit import Head, load_network
-from .archive import Archive, Samples, Stream
+from .archive import Archive, Stream
+from .observations import Observations
 from .pretrain import Pretraining
-from .record import Record
 
 # Of the dynamical models' samples: how many shape the EOFs and join `ridge`, and how many validate.
 DRAWN_SAMPLES = 600
@@ -34,7 +35,7 @@ VALIDATION_SAMPLES = 400
 
 @dataclass
 class Fitting:
-    record: Record
+    observations: Observations
     archive: Archive
     network: dict[str, Any]
     seed: int
@@ -54,12 +55,12 @@ class Fitting:
         def stage(begin: float, end: float) -> Callable[[float], None]:
             return lambda share: progress(Step(fold.name, begin + (end - begin) * share, 1))
 
-        record, layout = self.record, self.record.layout
-        table = record.table(fold, record.length)
+        observations, layout = self.observations, self.observations.layout
+        table = observations.table(fold, observations.length)
         assert table is not None
         inner, coarse = Inner.of(fold, table.periods), Coarse.of(layout.lats, layout.lons)
         # Single months are three times as many independent samples as the seasons that they make up.
-        months = (record.table(fold, 1) if record.length > 1 else None) or table
+        months = (observations.table(fold, 1) if observations.length > 1 else None) or table
         months = months if len(months.periods) >= len(table.periods) * 0.9 else table
         variants = fold.variants(months.periods)
         local = fit_local(coarse, months, table, variants, layout, given.get("variances"), stage(0, 0.2))
@@ -69,7 +70,7 @@ class Fitting:
         generator = np.random.default_rng([self.seed, _number(fold)])
         drawn = stream.draw(DRAWN_SAMPLES, generator)
         rain = table.rain if drawn is None else np.concatenate([table.rain, drawn.rain])
-        eofs = Eofs.fit(rain, record.workspace.settings.network.modes)
+        eofs = Eofs.fit(rain, observations.workspace.settings.network.modes)
         ridge = fit_ridge(coarse, eofs, table, inner, drawn, given.get("ridge"))
         cca = fit_cca(coarse, eofs, table, inner, given.get("cca"))
 
@@ -86,7 +87,7 @@ class Fitting:
             samples = (stream.count, stream.pools, validation, np.ones(shape.predictors, np.float32))
         # On the paper's grid these are 300 MB that pretraining's pools need.
         del drawn, months
-        settings, checkpoint = record.workspace.settings.training, f"{fold.name}-checkpoint"
+        settings, checkpoint = observations.workspace.settings.training, f"{fold.name}-checkpoint"
         weights, epochs = Pretraining(shape, eofs, settings, (self.seed, _number(fold)), *samples).run(
             int(given["epochs"]) if given else None,
             self.draft.get(checkpoint)[0] if self.draft.has(checkpoint) else None,
@@ -109,7 +110,7 @@ class Fitting:
         if "blend" in given:
             blend = Blend(given["blend"])
         else:
-            model = FoldModel(fold, layout, record.predictors, self.network, parts.__getitem__)
+            model = FoldModel(fold, layout, observations.predictors, self.network, parts.__getitem__)
             blend = _blend(model, table, inner, with_network=pretrained)
         for name, arrays in (parts | {"blend": blend.arrays()}).items():
             self.draft.put(f"{fold.name}-{name}", arrays)

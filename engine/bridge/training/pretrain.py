@@ -11,8 +11,8 @@ import torch
 from ....cache.settings.bridge import TrainingSettings
 from ...network.transformer import Network, Shape
 from ..fitted import Arrays
+from ..inputs.samples import Samples
 from ..inputs.scaling import Eofs
-from .archive import Samples
 from .optimise import Batch, Optimiser
 
 # A short record is passed over several times an epoch, in new mixtures.

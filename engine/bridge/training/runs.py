@@ -11,8 +11,8 @@ from ....cache.grids import to_grid
 from ....cache.months import Month, Season
 from ....cache.workspace import Workspace
 from ..inputs.ensembles import Seasons, read_start
-from ..inputs.folds import Fold, Periods
 from ..inputs.layout import Layout
+from ..inputs.samples import Samples
 
 
 class Run(NamedTuple):
@@ -28,36 +28,14 @@ class Run(NamedTuple):
         return self.source, self.start.month if self.start else 0
 
 
-class Samples(NamedTuple):
-    first: np.ndarray
-    """Each sample's first month, as `Month.serial`."""
-    fields: np.ndarray
-    rain: np.ndarray
-
-    def only(self, rows: np.ndarray | slice) -> "Samples":
-        return Samples(*(column[rows] for column in self))
-
-    @staticmethod
-    def join(parts: Sequence["Samples"]) -> "Samples":
-        return Samples(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @staticmethod
-    def empty(count: int, layout: Layout) -> "Samples":
-        shapes = layout.covered.shape, layout.point_lats.shape
-        return Samples(np.empty(count, int), *(np.empty((count, *shape), np.float32) for shape in shapes))
-
-    def sides(self, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-        """Which of them train in that fold, and which validate."""
-        periods = Periods(self.first, fold.season_length)
-        trains, validates = fold.trains(periods), np.isin(periods.year, fold.validation)
-        return trains & fold.clear_of(periods, fold.validation), trains & validates
-
-
 def read_run(
     workspace: Workspace, run: Run, layout: Layout, predictors: Sequence[str], seasons: Sequence[Season]
 ) -> Samples:
     """The run's whole samples, in physical units."""
-    held = Seasons(_open(workspace, run, layout, predictors), layout, predictors)
+    if run.start is not None:
+        held = read_start(workspace, layout, run.source, run.start, predictors, seasons)
+    else:
+        held = Seasons(_open(workspace, run, layout, predictors), layout, predictors)
     wanted = [(season, year) for season in seasons for year in held.years(season)]
     samples, masked = Samples.empty(len(wanted) * held.members, layout), ~layout.covered
     is_whole, any_masked = np.empty(len(samples.first), bool), masked.any()
@@ -73,8 +51,6 @@ def read_run(
 
 
 def _open(workspace: Workspace, run: Run, layout: Layout, predictors: Sequence[str]) -> xr.Dataset:
-    if run.start is not None:
-        return read_start(workspace, run.source, run.start, predictors)
     lats, lons = layout.lats, layout.lons
     box = (lats[0], lats[-1], lons[0], lons[-1])
     read = partial(workspace.read, "simulation", source=run.source, member=run.member, box=box)

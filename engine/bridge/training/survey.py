@@ -6,8 +6,8 @@ import numpy as np
 
 from ..fitted import Arrays
 from ..inputs.folds import Fold
+from ..inputs.samples import Samples
 from ..inputs.scaling import FEWEST_YEARS, floored, varying
-from .runs import Samples
 
 
 def survey(runs: Iterable[Samples], folds: Sequence[Fold]) -> list[Arrays]:

@@ -3,7 +3,6 @@
 import time
 from datetime import UTC, datetime
 from functools import partial
-from hashlib import sha256
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,13 +13,13 @@ from ....cache.threads import threads
 from ....cache.workers import overall, spread
 from ....cache.workspace import Workspace
 from ...results.training import Training
-from ...version import code_version
+from ...version import key_of
 from ..card import Card, model_settings, reanalysis_fingerprint
 from ..fitted import Arrays
 from ..inputs.folds import Fold, make_blocks, make_folds
 from .archive import Archive
 from .fitting import Fitting
-from .record import Record
+from .observations import Observations
 
 # The network's width by the number of runs to pretrain on: a wide one only overfits a small archive.
 WIDTHS = {0: 64, 500: 128, 2000: 256}
@@ -32,54 +31,60 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
         raise UsageError(f"The seed must be 0 or more, not {seed}.")
     began, settings = time.monotonic(), workspace.settings
     with threadpool_limits(threads()):
-        record = Record(workspace, progress)
-        years, blocks = record.years(record.length), make_blocks(record.scored_years())
+        observations = Observations(workspace, progress)
+        years, blocks = observations.years(observations.length), make_blocks(observations.scored_years())
         data = [workspace.fingerprint(role) for role in ("forecast", "simulation", "reanalysis", "observed")]
-        chosen = (model_settings(settings), record.length, record.sources, record.observed, record.layout.key)
-        model_id = sha256(repr((data, chosen, seed, code_version())).encode()).hexdigest()[:12]
+        chosen = (
+            model_settings(settings),
+            observations.length,
+            observations.sources,
+            observations.observed,
+            observations.layout.key,
+        )
+        model_id = key_of(data, chosen, seed)[:12]
         with workspace.models.draft(model_id, progress) as draft:
-            archive = Archive(workspace, record.layout, record.predictors, list(years), draft)
-            network = _network(record, len(archive.runs))
-            fitting = Fitting(record, archive, network, seed, draft)
-            samples = int(_fit_all(fitting, make_folds(blocks, record.length), progress)["samples"])
+            archive = Archive(workspace, observations.layout, observations.predictors, list(years), draft)
+            network = _network(observations, len(archive.runs))
+            fitting = Fitting(observations, archive, network, seed, draft)
+            samples = int(_fit_all(fitting, make_folds(blocks, observations.length), progress)["samples"])
             training = Training(
                 model_id=model_id,
                 synthetic=settings.synthetic,
                 seed=seed,
                 trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 seconds=time.monotonic() - began,
-                predictors=record.predictors,
-                season_length=record.length,
-                points=record.rain.sizes["point"],
+                predictors=observations.predictors,
+                season_length=observations.length,
+                points=observations.rain.sizes["point"],
                 scored_years=[year for block in blocks for year in block],
                 blocks=blocks,
-                transfer=", ".join(sorted(set(record.sources.values()))) or "hindcasts",
-                observed=record.observed,
+                transfer=", ".join(sorted(set(observations.sources.values()))) or "hindcasts",
+                observed=observations.observed,
                 pretrained_on=sorted({run.source for run in archive.runs}) if samples else [],
                 pretraining_samples=samples,
-                notes=record.notes + archive.notes,
+                notes=observations.notes + archive.notes,
             )
             card = Card(
                 training=training,
-                sources=record.sources,
-                ids=record.rain["point"].values.tolist(),
-                labels=record.rain["label"].values.tolist(),
-                cell=record.rain.attrs["cell"],
+                sources=observations.sources,
+                ids=observations.rain["point"].values.tolist(),
+                labels=observations.rain["label"].values.tolist(),
+                cell=observations.rain.attrs["cell"],
                 years={str(season): found.tolist() for season, found in years.items()},
                 network=network,
                 settings=model_settings(settings),
-                rain_fingerprint=workspace.fingerprint("observed", record.observed),
-                reanalysis_fingerprint=reanalysis_fingerprint(workspace, record.sources),
+                rain_fingerprint=workspace.fingerprint("observed", observations.observed),
+                reanalysis_fingerprint=reanalysis_fingerprint(workspace, observations.sources),
             )
-            draft.put("layout", record.layout.arrays())
+            draft.put("layout", observations.layout.arrays())
             draft.publish(card.model_dump(mode="json"))
     return training
 
 
-def _network(record: Record, runs: int) -> dict[str, int]:
-    settings = record.workspace.settings.network
+def _network(observations: Observations, runs: int) -> dict[str, int]:
+    settings = observations.workspace.settings.network
     width = settings.width or WIDTHS[max(size for size in WIDTHS if size <= runs)]
-    predictors, rows, columns = record.layout.covered.shape
+    predictors, rows, columns = observations.layout.covered.shape
     heads = max(count for count in (2, 4, 8) if count == 2 or width >= 32 * count)
     sizes = {"patch": settings.patch, "width": width, "depth": settings.depth, "heads": heads}
     return {"predictors": predictors, "rows": rows, "columns": columns, **sizes}
@@ -108,7 +113,7 @@ def _fit(fitting: Fitting, given: Arrays, fold: Fold, progress: Progress) -> Arr
 
     def report(step: Step) -> None:
         # A fold takes its tables from the record before its first step.
-        fitting.record.shed()
+        fitting.observations.shed()
         progress(step._replace(label=label))
 
     if not draft.has(_choices(fold)):

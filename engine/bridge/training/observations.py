@@ -13,12 +13,13 @@ from ....cache.progress import Progress, Step, quiet
 from ....cache.workspace import Workspace
 from ..inputs import anomalies
 from ..inputs.anomalies import Yearly
-from ..inputs.ensembles import Summary, summarise
 from ..inputs.folds import Fold, Periods
 from ..inputs.layout import Layout
 from ..inputs.rain import predictand, seasonal_rain, well_reported
 from ..inputs.scaling import Scaling
+from ..inputs.summaries import Summary, summarise
 from ..inputs.table import Table
+from ..memo import memoised
 from ..reach import reaches
 
 FEWEST_SCORED = 10
@@ -30,7 +31,7 @@ def all_seasons(length: int) -> list[Season]:
 
 
 @dataclass
-class Record:
+class Observations:
     workspace: Workspace
     progress: Progress
 
@@ -43,7 +44,6 @@ class Record:
             raise MeiyuError("There is no observed rain to train on. Add it: meiyu add FILE --as observed")
         self.observed = source
         self.notes: list[str] = []
-        self._years: dict[int, dict[Season, np.ndarray]] = {}
         self.sources = self._reanalysis_sources()
         self.rain = self._long_records(predictand(workspace, source))
         self.totals = {
@@ -60,7 +60,7 @@ class Record:
 
     def __reduce__(self) -> tuple:
         """A worker reads the record from the cache, which is quicker than being sent it."""
-        return Record, (self.workspace, quiet)
+        return Observations, (self.workspace, quiet)
 
     def _reanalysis_sources(self) -> dict[str, str]:
         """Empty when the transfer is to be fitted on hindcasts."""
@@ -101,8 +101,7 @@ class Record:
 
     @cached_property
     def _reanalysis(self) -> dict[Season, Yearly]:
-        arrays = anomalies.read_reanalysis(self.workspace, self.sources, self.layout.lats, self.layout.lons)
-        found = {season: anomalies.reanalysis_season(arrays, season) for season in self.totals}
+        found = anomalies.read_reanalysis(self.workspace, self.sources, self.layout, list(self.totals))
         return {s: y.only(np.isin(y.years, self.totals[s]["year"].values)) for s, y in found.items()}
 
     def shed(self) -> None:
@@ -123,7 +122,9 @@ class Record:
 
     def _hindcasts(self, length: int) -> Iterator[tuple[Season, Summary, np.ndarray]]:
         for season, summary in self._summaries(length):
-            years = anomalies.hindcast_years(summary, self.layout.covered, self.totals[season]["year"].values)
+            years = np.intersect1d(
+                summary.whole_years(self.layout.covered), self.totals[season]["year"].values
+            )
             if len(years) >= self.workspace.settings.training.min_hindcasts:
                 yield season, summary, years
 
@@ -164,13 +165,9 @@ class Record:
             f"with every predictor, and training needs {FEWEST_SCORED}. `meiyu status` shows what is cached."
         )
 
+    @memoised()
     def years(self, length: int) -> dict[Season, np.ndarray]:
         """The years that have both predictors and rain, for each season that has enough of them."""
-        if length not in self._years:
-            self._years[length] = self._find_years(length)
-        return self._years[length]
-
-    def _find_years(self, length: int) -> dict[Season, np.ndarray]:
         found: dict[Season, np.ndarray] = {}
         if self.sources:
             for season in all_seasons(length):
@@ -234,8 +231,9 @@ class Record:
             base = anomalies.base_years(hindcasts, season, fold)
             if len(base):
                 rows = np.isin(periods.first, Periods.of(season, base).first)
-                fields[rows] += anomalies.system_inputs(summary, base, covered, periods.year[rows])
-                spread[season.first - 1] += summary.climate(base)[1] * covered
+                climate = summary.climate(base)
+                fields[rows] += anomalies.system_inputs(summary, climate, covered, periods.year[rows])
+                spread[season.first - 1] += climate.spread * covered
                 row_count[rows] += 1
                 season_count[season.first - 1] += 1
         fields /= np.maximum(row_count, 1)
