@@ -94,7 +94,7 @@ _TABLE = [
         "tp", "precipitation", "mm", "rain", (-0.1, 400),
         "lwe_thickness_of_precipitation_amount precipitation_flux precipitation_amount precipitation_rate"
         " lwe_precipitation_rate rainfall_amount thickness_of_rainfall_amount rainfall_rate rainfall_flux"
-        " tprate mtpr avg_tprate pr pre prec precip prcp prate precipitation rain rainfall rr rf rfe ppt"
+        " tprate mtpr pr pre prec precip prcp prate precipitation rain rainfall rr rf rfe ppt"
         " prect prectot prectotcorr tpratsfc apcp total_precipitation precipitationcal precip_mm rain_mm",
     ),
     _single(
@@ -122,7 +122,8 @@ _NEEDS_HEIGHT = {"air_temperature"}
 
 def identify(name: str, level: float | None = None) -> str | None:
     """Our name for what a producer calls `name`, on a pressure level in hPa if it lies on one."""
-    name = name.strip().lower().replace("ñ", "n")
+    # ecCodes calls a mean over time in GRIB 2 avg_u, avg_2t and so on.
+    name = name.strip().lower().replace("ñ", "n").removeprefix("avg_")
     name = re.sub(r"^nino[ _-]*([0-9._+]*[0-9])([ _]*anom[a-z]*)?$", r"nino\1", name)
     if level is None and (match := re.fullmatch(r"([a-z]+)[_.-]?([0-9]{2,3})(?:hpa|mb)?", name)):
         on_level = identify(match[1], float(match[2]))

@@ -180,34 +180,63 @@ def test_a_lost_message_is_noticed(tmp_path, forecast, damage):
         added(tmp_path, contents[damage])
 
 
+GRIB2 = {"productDefinitionTemplateNumber": 8, "stepType": "avg", "stepRange": "0-696"}
+GRIB1 = {
+    "centre": "kwbc",
+    "table2Version": 2,
+    "indicatorOfParameter": 59,
+    "timeRangeIndicator": 113,
+    "P2": 6,
+    "numberIncludedInAverage": 116,
+}
+
+
+def february(sample, value=2 / 86400, **keys):
+    handle = eccodes.codes_grib_new_from_samples(f"regular_ll_{sample}")
+    values = np.full(eccodes.codes_get(handle, "numberOfPoints"), value)
+    return edited(handle, values, dataDate=20000201, dataTime=0, **keys)
+
+
+def in_february(workspace, name, role):
+    return workspace.peek(name, role, month=Month(2000, 2), at=(20, 20)).value
+
+
 @pytest.mark.parametrize(
-    ("sample", "keys"),
-    [
-        (
-            "GRIB2",
-            {
-                "productDefinitionTemplateNumber": 8,
-                "shortName": "prate",
-                "stepType": "avg",
-                "stepRange": "0-696",
-            },
-        ),
-        (
-            "GRIB1",
-            {
-                "centre": "kwbc",
-                "table2Version": 2,
-                "indicatorOfParameter": 59,
-                "indicatorOfTypeOfLevel": 1,
-                "timeRangeIndicator": 113,
-                "P2": 6,
-                "numberIncludedInAverage": 116,
-            },
-        ),
-    ],
+    ("sample", "keys"), [("sfc_grib2", GRIB2 | {"shortName": "prate"}), ("sfc_grib1", GRIB1)]
 )
-def test_other_centres_monthly_means(tmp_path, sample, keys):
-    handle = eccodes.codes_grib_new_from_samples(f"regular_ll_sfc_{sample.lower()}")
-    rate = np.full(eccodes.codes_get(handle, "numberOfPoints"), 2 / 86400)
-    workspace = added(tmp_path, [edited(handle, rate, dataDate=20000201, dataTime=0, **keys)], "observed")
-    assert workspace.peek("tp", "observed", month=Month(2000, 2), at=(20, 20)).value == pytest.approx(58)
+def test_other_centres_monthly_rain_in_a_folder_of_any_name(tmp_path, sample, keys):
+    workspace = added(tmp_path / "降水", [february(sample, **keys)], "observed")
+    assert in_february(workspace, "tp", "observed") == pytest.approx(58)
+
+
+def test_a_mean_in_grib_2_is_kept_and_its_spread_is_not(tmp_path):
+    wind = {"shortName": "u", "level": 850}
+    spread = GRIB2 | {"productDefinitionTemplateNumber": 12, "derivedForecast": 4}
+    contents = [february("pl_grib2", 7, **GRIB2, **wind), february("pl_grib2", 1, **spread, **wind)]
+    assert in_february(added(tmp_path, contents, "reanalysis"), "u850", "reanalysis") == 7
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"timeRangeIndicator": 118}, "not monthly means"),
+        ({"numberIncludedInAverage": 360}, "not monthly means"),
+        ({"indicatorOfParameter": 61}, "how many hours"),
+    ],
+    ids=["a variance", "a season", "a mean of six-hour totals"],
+)
+def test_other_statistics_are_not_a_months_rain(tmp_path, keys, cause):
+    with pytest.raises(MeiyuError, match=cause):
+        added(tmp_path, [february("sfc_grib1", **GRIB1 | keys)], "observed")
+
+
+def test_a_second_field_in_a_message_is_not_lost(tmp_path):
+    both = eccodes.codes_grib_multi_new()
+    for name in "uv":
+        content = february("pl_grib2", **GRIB2, shortName=name, level=850)
+        eccodes.codes_grib_multi_append(eccodes.codes_new_from_message(content), 4, both)
+    with (tmp_path / "winds.grib").open("wb") as file:
+        eccodes.codes_grib_multi_write(both, file)
+    eccodes.codes_grib_multi_support_off()
+    with pytest.raises(MeiyuError, match="several fields each"):
+        empty(tmp_path).add(tmp_path / "winds.grib", "reanalysis")

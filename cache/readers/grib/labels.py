@@ -13,6 +13,10 @@ from ..centres import system_name
 from ..piece import MAX_FIELD_VALUES, Grid, Request
 
 _MEANS_OF_DAILY_MEANS = ("moda", "edmo", "mdfa")
+# MARS types that are spreads, extremes or normals.
+_STATISTICS = ("fcmax", "fcmin", "fcstdev", "hcmean", "es", "estdtm", "taes", "wes", "ses", "cs", "cl")
+# GRIB 1's code table 5, with JRA-55's additions. The codes between them are sums and variances.
+_MEANS_OF_MANY = (113, 115, 123, 128, 130)
 _REANALYSES = {"ea": "era5", "ei": "era-interim", "l5": "era5-land"}
 
 
@@ -66,7 +70,9 @@ class Labeller:
         self._grids: dict[str, Grid] = {}
 
     def __call__(self, message: Message) -> Label | None:
-        kind = message.text("type")
+        # GRIB 2's code table 4.7 says what was made of an ensemble: 0 and 1 are its mean.
+        derived = message.number("derivedForecast") if message.has("derivedForecast") else None
+        kind = message.text("type") if derived is None else "em" if derived < 2 else "es"
         key = kind, message.number("paramId"), message.text("levelType"), message.number("level")
         if key not in self._names:
             self._names[key] = self._name(message, kind)
@@ -85,12 +91,16 @@ class Labeller:
                 variable, units, source, start, message.month("verifyingMonth"), self._grids[section]
             )
         start, month = _months(message, self._request.role == "forecast")
-        if (
-            variable == "tp"
-            and message.text("stream") in _MEANS_OF_DAILY_MEANS
-            and units in ("m", "kg m**-2")
-        ):
-            units += "/day"
+        if variable == "tp" and units in ("m", "kg m**-2"):
+            if message.text("stream") in _MEANS_OF_DAILY_MEANS:
+                units += "/day"
+            elif not self._request.units and (
+                message.text("stepType") != "accum" or _is_mean_of_many(message)
+            ):
+                raise MeiyuError(
+                    f"its rain is a mean of amounts in '{units}', and it does not say over how many hours"
+                    " each fell. Give the rate with --units, such as mm/day."
+                )
         return Label(
             variable, units, _REANALYSES.get(message.text("class")), start, month, self._grids[section]
         )
@@ -99,7 +109,7 @@ class Labeller:
         name, request = message.text("shortName"), self._request
         level = message.number("level") if message.text("typeOfLevel") == "isobaricInhPa" else None
         variable = identify(name, level)
-        if kind in ("fcmax", "fcmin", "fcstdev", "hcmean", "es"):
+        if kind in _STATISTICS:
             request.skipped.add(f"{name} ({kind})")
             return None
         if variable is None or request.variable not in (None, variable):
@@ -117,11 +127,12 @@ def _months(message: Message, is_forecast: bool) -> tuple[Month | None, Month]:
         return None, message.month("validityDate")
     issued = message.moment("data")
     if message.text("stream") != "mnth":
-        # GRIB 1's mean of many analyses or short forecasts, as in JRA-55. The first may be a day early.
-        repeated = message.number("edition") == 1 and message.number("timeRangeIndicator") >= 113
-        if repeated and message.number("numberIncludedInAverage") >= 28 and (first := _month_at(issued)):
-            return None, first
-        if message.text("stepType") in ("avg", "accum"):
+        # The first of them may be a day early, and there are from 1 to 24 a day.
+        if _is_mean_of_many(message):
+            first, count = _month_at(issued), message.number("numberIncludedInAverage")
+            if first and count / first.days in (1, 2, 4, 8, 24):
+                return None, first
+        elif message.text("stepType") in ("avg", "accum"):
             eccodes.codes_set_string(message.handle, "stepUnits", "h")
             begin, end = (issued + timedelta(hours=message.number(key)) for key in ("startStep", "endStep"))
             first, start = _month_at(begin), _month_at(issued)
@@ -131,6 +142,11 @@ def _months(message: Message, is_forecast: bool) -> tuple[Month | None, Month]:
         f"it is not monthly means: its {message.text('shortName')} is for {issued:%Y-%m-%d %H:%M}. Download"
         " monthly means (for ERA5, 'monthly averaged reanalysis'), or make NetCDF with `cdo -f nc monmean`."
     )
+
+
+def _is_mean_of_many(message: Message) -> bool:
+    """GRIB 1's mean of many analyses or short forecasts, as in JRA-55."""
+    return message.number("edition") == 1 and message.number("timeRangeIndicator") in _MEANS_OF_MANY
 
 
 def _month_at(moment: datetime) -> Month | None:

@@ -29,11 +29,11 @@ def read(path: Path, request: Request) -> Iterator[Piece]:
     try:
         for label, member, field in _fields(path, request):
             if buffered > _BUFFERED_BYTES or member in waiting.get(label, ()):
-                yield from _pieces(waiting)
+                yield from _pieces(waiting, request.codes)
                 buffered = 0
             waiting.setdefault(label, {})[member] = field
             buffered += 4 * label.grid.lats.size * label.grid.lons.size
-        yield from _pieces(waiting)
+        yield from _pieces(waiting, request.codes)
     except (eccodes.GribInternalError, ValueError) as error:
         raise MeiyuError(_DAMAGED.format(error)) from error
 
@@ -46,7 +46,7 @@ def _silence() -> TextIO:
     return nowhere
 
 
-def _pieces(waiting: dict[Label, Members]) -> Iterator[Piece]:
+def _pieces(waiting: dict[Label, Members], codes: list[float]) -> Iterator[Piece]:
     while waiting:
         (variable, units, source, start, month, grid), members = waiting.popitem()
         block = np.empty((len(members), 1, grid.lats.size, grid.lons.size), np.float32)
@@ -55,6 +55,8 @@ def _pieces(waiting: dict[Label, Members]) -> Iterator[Piece]:
                 field.unpack(layer)
             else:
                 layer[:] = field
+        for code in codes:
+            block[block == code] = np.nan
         months = np.array([month.serial])
         yield Piece(variable, units, block, months, grid, start=start, members=list(members), source=source)
 
@@ -70,6 +72,7 @@ def _fields(path: Path, request: Request) -> Iterator[tuple[Label, str, np.ndarr
             continue
         message = Message(eccodes.codes_new_from_message(content))
         try:
+            _refuse_more_fields(message)
             label = labeller(message)
             if shortcut:
                 known[shortcut.key] = label
@@ -80,10 +83,20 @@ def _fields(path: Path, request: Request) -> Iterator[tuple[Label, str, np.ndarr
             eccodes.codes_release(message.handle)
 
 
+def _refuse_more_fields(message: Message) -> None:
+    """NCEP puts both winds in one GRIB 2 message, and ecCodes would give only the first."""
+    if message.number("edition") == 2:
+        end = message.number("offsetSection7") + message.number("section7Length")
+        if message.number("totalLength") > end + len("7777"):
+            raise MeiyuError("its messages hold several fields each. Part them with `grib_copy IN OUT`.")
+
+
 def _messages(path: Path, request: Request) -> Iterator[bytes]:
     total, end = path.stat().st_size, 0
     with path.open("rb", buffering=0) as file:
-        for offset, size in eccodes.codes_extract_offsets_sizes(str(path), eccodes.CODES_PRODUCT_GRIB):
+        # ecCodes takes only paths in ASCII.
+        name = f"/dev/fd/{file.fileno()}"
+        for offset, size in eccodes.codes_extract_offsets_sizes(name, eccodes.CODES_PRODUCT_GRIB):
             _refuse_gap(file, end, offset)
             end = offset + size
             request.advance(end / total)
