@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from .errors import MeiyuError
-from .variables import Variable
+from .variables import VARIABLES, Variable
 
 GRAVITY = 9.80665
 
@@ -98,3 +98,11 @@ def conversion(variable: Variable, units: str | None) -> Conversion:
             f" Give the true one with --units, such as {examples}."
         )
     return found
+
+
+def is_daily_rate(units: str | None) -> bool:
+    """Whether daily rain in these units is a rate, to be averaged, and not an amount, to be summed."""
+    per = conversion(VARIABLES["tp"], units).per
+    if per == "month":
+        raise MeiyuError("it is daily, so its rain cannot be per month. Give a day's unit with --units.")
+    return per == "day"

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import MeiyuError
 from ..readers.piece import Stations
 from ..seasonal import Period
 from ..store import places
@@ -17,13 +16,12 @@ from ..store.manifest import Entry, Manifest
 from ..store.reading import common_layout
 from ..store.writing import creating, describe
 from .added import State
+from .fit import supersedes
 from .members import drops_members, refuse_mean_among_members, refuse_to_lose_members, without_other_members
 from .overlay import Overlay
 from .spool import Part, Spool
 
 _BLOCK_VALUES = 2**23
-# Stations are moved by a few kilometres. Further than this, it is another station under the same ID.
-_MOVE_DEGREES = 0.5
 
 
 @dataclass
@@ -50,7 +48,7 @@ class Merger:
     def _merge_series(self, shelf: Shelf, name: str, parts: list[Part], held: list[Entry]) -> State:
         """New periods make a new file. An old file is rewritten only if one of its own periods changes."""
         periods = {period for part in parts for period in part.layout.periods}
-        superseded = self._supersedes(shelf, name, parts, held)
+        superseded = supersedes(self.root, shelf, name, parts, held, self.replace)
         touched = [entry for entry in held if not superseded and periods.intersection(entry.periods(name))]
         old = [part for entry in touched for part in self._spooled(entry, name)]
         overlay = Overlay(shelf, name, old, parts, self.replace)
@@ -94,7 +92,7 @@ class Merger:
         self, shelf: Shelf, name: str, old: list[Part], new: list[Part], held: list[Entry]
     ) -> tuple[list[Part], State]:
         """What stays of a start's cached variable under the new parts."""
-        if self._supersedes(shelf, name, new, held):
+        if supersedes(self.root, shelf, name, new, held, self.replace):
             refuse_to_lose_members(shelf, name, old, new, self.other_members)
             old, state = [], "replaced"
         else:
@@ -103,35 +101,6 @@ class Merger:
                 old, state = list(without_other_members(old, new, self.spool)), "replaced"
         refuse_mean_among_members(shelf, name, old, new)
         return old, state
-
-    def _supersedes(self, shelf: Shelf, name: str, parts: list[Part], held: list[Entry]) -> bool:
-        """Whether the new values take the place of all the old, as they must if their grids do not fit."""
-        try:
-            place = places.union([part.layout.place for part in parts])
-        except places.Mismatch:
-            origins = {places.describe(part.layout.place): part.origin for part in parts}
-            grids = "; ".join(f"{origin}: {grid}" for grid, origin in origins.items())
-            raise MeiyuError(
-                f"The files hold {name} on grids that do not fit together ({grids}). Add each under its own"
-                " --source."
-            ) from None
-        for entry in {(*entry.shape, *(entry.extent or ())): entry for entry in held}.values():
-            with opened(self.root, entry) as dataset:
-                cached = layout_of(dataset).place
-            if isinstance(cached, Stations) and isinstance(place, Stations) and not self.replace:
-                _refuse_moves(cached, place, parts[0].origin)
-            try:
-                places.union([cached, place])
-            except places.Mismatch:
-                periods = {period for part in parts for period in part.layout.periods}
-                if self.replace and all(periods.issuperset(entry.periods(name)) for entry in held):
-                    return True
-                raise MeiyuError(
-                    f"{parts[0].origin}: its {name} ({places.describe(place)}) does not fit what {shelf}"
-                    f" holds ({places.describe(cached)}). Add it under another --source, or --replace all"
-                    " the months at once."
-                ) from None
-        return False
 
     def _states(self, overlay: Overlay) -> dict[Period, State]:
         layout = _layout(overlay, list(overlay.new))
@@ -193,17 +162,3 @@ def _layout(overlay: Overlay, periods: list[Period]) -> Layout:
 def _blocks(rows: Sequence[int], layout: Layout) -> list[Sequence[int]]:
     size = max(1, _BLOCK_VALUES // prod(layout.shape[1:]))
     return [rows[first : first + size] for first in range(0, len(rows), size)]
-
-
-def _refuse_moves(cached: Stations, new: Stations, origin: str) -> None:
-    for station, row in new.positions.items():
-        was = cached.positions.get(station)
-        if was is None:
-            continue
-        north, east = new.lats[row] - cached.lats[was], (new.lons[row] - cached.lons[was] + 180) % 360 - 180
-        if max(abs(north), abs(east)) > _MOVE_DEGREES:
-            raise MeiyuError(
-                f"{origin}: station {station} lies at {new.lats[row]:g},{new.lons[row]:g}, but the cached"
-                f" one lies at {cached.lats[was]:g},{cached.lons[was]:g}. Move it with --replace, or name"
-                " another --source."
-            )

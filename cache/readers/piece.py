@@ -26,7 +26,14 @@ MISSING_CODES = frozenset(
     {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768}
     | {32766, 32744, 32767, 9999.9, 99999, 999998, 999999}
 )
+# Stations do get moved across town. Further than this many degrees, two stations share an ID.
+FURTHEST_MOVE = 1.0
 ASK_PERIOD = "Say which with --period month, --period year or a season such as --period JJA."
+
+
+def degrees_apart(lat: float, lon: float, other_lat: float, other_lon: float) -> float:
+    """The larger of the two differences."""
+    return max(abs(lat - other_lat), abs((lon - other_lon + 180) % 360 - 180))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,18 @@ class Stations:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {station: position for position, station in enumerate(self.ids)}
+
+    def far_from(self, other: "Stations") -> str | None:
+        """The first station that the other set puts too far away to be the same one."""
+        for station, lat, lon in zip(self.ids, self.lats.tolist(), self.lons.tolist(), strict=True):
+            row = other.positions.get(station)
+            if row is not None and degrees_apart(lat, lon, other.lats[row], other.lons[row]) > FURTHEST_MOVE:
+                return station
+        return None
+
+    def position(self, station: str) -> str:
+        row = self.positions[station]
+        return f"{self.lats[row]:g},{self.lons[row]:g}"
 
     def differs_from(self, more: "Stations") -> bool:
         """Whether a set that holds all these stations places or names any of them otherwise."""

@@ -317,7 +317,11 @@ REFUSED = {
         {},
         "zone",
     ),
-    "seasons without bounds": (lambda: dated("2000-03", "2000-06", "2000-09"), {}, "3 months apart.*--period"),
+    "seasons without bounds": (
+        lambda: dated("2000-03", "2000-06", "2000-09"),
+        {},
+        "3 months apart.*--period",
+    ),
     "CDO's bounds from stamps": (lambda: by_cdo("2000-08"), {}, "a month short"),
     "dekads": (lambda: dated("2000-01-01", "2000-01-11", "2000-01-21"), {}, "scattered days"),
     "one day": (lambda: dated("2000-01-05", "2000-01-06", "2000-01-07")[:1], {}, "single day"),

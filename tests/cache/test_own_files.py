@@ -124,6 +124,12 @@ def test_a_split_month_is_joined_station_by_station(workspace, add):
     assert [workspace.peek("tp", "observed", month=JUNE, station=one).value for one in "ab"] == [None, 465]
 
 
+def test_two_files_cannot_give_one_id_to_two_stations(add):
+    header = "station,lat,lon,date,rain\n"
+    with pytest.raises(MeiyuError, match="file0: station 1 lies at 20,100, but at 30,100 in another"):
+        add(f"{header}1,20,100,2000-01,5\n", f"{header}1,30,100,2000-02,6\n", role="observed")
+
+
 def test_split_days_must_agree_and_make_a_month(add):
     cut = days("grid")
     with pytest.raises(MeiyuError, match=r"file0 and .*file1: .*different values for 2000-06-11"):

@@ -7,6 +7,8 @@ import openpyxl
 import pytest
 from support.tables import pieces, positions, rain
 
+from meiyu.cache.errors import MeiyuError
+
 RAIN = {("00123", "1981-01"): 12.5, ("00123", "1981-02"): 0, ("54511", "1981-01"): 1234.5}
 PLACES = {"00123": (30.5, 110.25), "54511": (39.8, -116.5)}
 LONG = """station,lat,lon,year,month,precip_mm
@@ -43,6 +45,7 @@ SAME = {
     "wrapped heading": f'station,lat,lon,year,month,"Rain\n(mm)"\n{BODY}',
     "month names": LONG.replace("1981,1", "1981,Jan").replace("1981,2", "1981,february"),
     "floats": LONG.replace("1981,", "1981.0,").replace("54511", "54511.0"),
+    "full-width digits": LONG.replace("00123", "００１２３", 1),
     "trace": LONG.replace(",0\n", ",T\n"),
     "hemispheres": LONG.replace("30.5,110.25", "30°30′N,110°15'00\"E").replace("-116.5", "116.5W"),
     "numbered rows": "id,station,lat,lon,year,month,rain\n"
@@ -126,6 +129,11 @@ def test_stations_may_share_a_name_or_be_called_normal(tmp_path):
     assert piece.place.ids == ["Normal"]
 
 
+def test_ids_that_look_the_same_are_one_station(tmp_path):
+    rows = "São Paulo,1981-01,1\nSa\u0303o\u00a0Paulo,1981-02,2\n"
+    assert pieces(tmp_path, f"station,date,rain\n{rows}")[0].place.ids == ["São Paulo"]
+
+
 def test_a_named_encoding_is_used(tmp_path):
     assert rain(pieces(tmp_path, SAME["chinese"].encode("gbk"), encoding="gbk")[0]) == RAIN
 
@@ -151,6 +159,8 @@ def test_a_month_that_lacks_a_day_is_missing(tmp_path, gap):
 def test_daily_rates_are_not_counted_twice(tmp_path):
     [piece] = pieces(tmp_path, "station,lat,lon,date,rain\n" + _days("%F", last=31), units="mm/day")
     assert (rain(piece), piece.units) == ({("a", "2000-01"): 2}, "mm/day")
+    with pytest.raises(MeiyuError, match="cannot be per month"):
+        pieces(tmp_path, "station,lat,lon,date,rain\n" + _days("%F", last=31), units="mm/month")
 
 
 @pytest.mark.parametrize("filler", ["", "0", "-99"])

@@ -43,10 +43,13 @@ REFUSED = {
     "several columns hold rain": "station,year,month,rain,precip\na,1981,1,5,6\n",
     "is named as rain.*--column": "station,year,month,tmax\na,1981,1,25\n",
     "'rain anomaly'.*--column": "station,year,month,rain anomaly\na,1981,1,25\n",
+    "'rain .mm per year.'.*--column": "station,year,month,rain (mm per year)\na,1981,1,25\n",
     "names the station": "year,month,rain\n1981,1,25\n",
     "no column for the month": "station,year,rain\na,1981,25\n",
     "'Fév' among the months": "station,year,Jan,Fév,Mar\na,1981,1,2,3\n",
     "across the new year": "station,year,Nov,Dec,Jan\na,1981,1,2,3\n",
+    "run past 12": f"station,year,{','.join(map(str, range(1, 37)))}\na,1981{',5' * 36}\n",
+    "column 3 has values but no heading": "date,a,,c\n1981-01,1,2,3\n",
     "--stations": "station,lat,lon\na,30,110\n",
     "cannot be read as a workbook": b"PK\x03\x04 cut short",
 }

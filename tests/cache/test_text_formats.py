@@ -95,6 +95,11 @@ def test_cpt_daily_stations_are_summed(tmp_path):
     assert rain(piece) == {("007", "1981-02"): 28}
 
 
+def test_a_code_given_by_option_is_missing(tmp_path):
+    assert np.isnan(pieces(tmp_path, GRID, "forecast", missing=["2"])[0].values[0, 0, 1])
+    assert np.isnan(pieces(tmp_path, PSL, "index", missing=["0.1"])[0].values[:12]).all()
+
+
 def test_psl(tmp_path):
     [piece] = pieces(tmp_path, PSL, "index")
     assert (piece.variable, piece.months[0]) == ("nino4", Month(2014, 1).serial)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...errors import MeiyuError
 from ...store import places
-from ...units import canonical, conversion
+from ...units import canonical, conversion, is_daily_rate
 from ...variables import VARIABLES
 from ..piece import MISSING_CODES, Piece, Request
 from . import naming, times
@@ -167,13 +167,11 @@ class Field:
 
     def _shares(self, days: list[Slot], fixed: dict[str, int], batch: slice, units: str | None) -> np.ndarray:
         """What each day adds to its month, which is the total of daily amounts and the mean of all else."""
-        per = conversion(VARIABLES[self.name], self.request.units or units).per
-        if per == "month":
-            raise MeiyuError("it is daily, so its rain cannot be per month. Give a day's unit with --units.")
+        summed = self.name == "tp" and not is_daily_rate(self.request.units or units)
         values = self._read(days, fixed, batch)
         if self.name == "tp" and np.fmin.reduce(values, axis=None) <= -1:
             raise MeiyuError("it has days with negative rain. If that is a code, give it with --missing.")
-        return np.divide(values, 1 if self.name == "tp" and per is None else days[0].month_days, dtype=float)
+        return np.divide(values, 1 if summed else days[0].month_days, dtype=float)
 
     def _unpacked(self, index: tuple) -> np.ndarray:
         """The library would also hide what lies outside `valid_range`, which is often stale or unpacked."""
@@ -187,7 +185,7 @@ class Field:
             )
         ]
         missing = np.zeros(raw.shape, bool)
-        for code in (*codes, attributes.get("missing_value", []), self.request.missing):
+        for code in (*codes, attributes.get("missing_value", []), self.request.codes):
             with suppress(ValueError), np.errstate(over="ignore"):
                 for number in np.ravel(code).astype(float):
                     missing |= raw == (raw.dtype.type(number) if raw.dtype.kind == "f" else number)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...errors import MeiyuError
 from ..piece import Piece, Request, UnknownFormat
 from . import cma, cpt, delimited, indices, workbook
-from .layout import find_keys, rate_header
+from .layout import find_keys
 from .places import Places
 from .stations import read_stations
 from .table import Table
@@ -31,12 +31,12 @@ def read(path: Path, request: Request) -> Iterator[Piece]:
 
 def _tables(path: Path, request: Request) -> list[Table]:
     if workbook.is_workbook(path):
-        tables = workbook.find_tables(path, request, rate_header)
+        tables, lines = workbook.find_tables(path, request), []
     else:
-        tables = list(filter(None, [delimited.find_table(path, request, rate_header)]))
+        lines = delimited.head(path, request)
+        tables = list(filter(None, [delimited.find_table(path, request, lines)]))
     if not tables:
         # Rows of numbers are data, and must not be passed over as a note would be.
-        lines = [] if workbook.is_workbook(path) else delimited.head(path, request)
         rows = sum(len(re.findall(r"(?<![\w.])[0-9][0-9.]*\b", line)) > 2 for line in lines)
         raise (MeiyuError if rows > max(len(lines) / 2, 2) else UnknownFormat)(
             "it is in no format that meiyu reads. A table needs a header, such as"

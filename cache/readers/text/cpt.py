@@ -15,7 +15,7 @@ from ..piece import MISSING_CODES, Grid, Piece, Request
 from .dates import date_of
 from .delimited import opened
 from .numbers import LARGEST, degrees
-from .places import Places
+from .places import Places, station_id
 from .stations import monthly_rain
 from .table import listed, quoted
 from .totals import Totals
@@ -49,7 +49,7 @@ def read_cpt(path: Path, listing: Places, request: Request) -> Iterator[Piece]:
             elif block.tags.get("row", "").upper() == "T":
                 yield from _stations(block, variable, listing, request)
             else:
-                yield _grid(block, variable)
+                yield _grid(block, variable, request)
         except ValueError as error:
             raise MeiyuError(f"the block at line {block.line} {error}") from None
     if not fields:
@@ -107,13 +107,13 @@ def _variable(tags: dict[str, str], request: Request, fields: dict[str, str]) ->
     return variable
 
 
-def _grid(block: _Block, variable: str) -> Piece:
+def _grid(block: _Block, variable: str, request: Request) -> Piece:
     tags = block.tags
     axes = (tags.get("row", "").upper(), tags.get("col", "").upper())
     if axes not in (("Y", "X"), ("X", "Y")) or not block.rows:
         raise ValueError("is neither a grid (cpt:row=Y, cpt:col=X) nor stations (cpt:row=T), or is empty.")
     across = _floats([cell for cell in block.rows[0] if cell])
-    labels, values = _body(block, block.rows[1:], len(across))
+    labels, values = _body(block, block.rows[1:], len(across), request)
     down = _floats(labels)
     place, values = (Grid(down, across), values) if axes[0] == "Y" else (Grid(across, down), values.T)
     first, length = _period(tags.get("t", ""))
@@ -129,7 +129,7 @@ def _stations(block: _Block, variable: str, listing: Places, request: Request) -
         or not block.rows
     ):
         raise ValueError("holds no stations. Add indices as a table with the columns year, month and nino4.")
-    ids = [cell for cell in block.rows[0] if cell]
+    ids = [station_id(cell) for cell in block.rows[0] if cell]
     if len(set(ids)) < len(ids):
         raise ValueError(f"names station {quoted(next(i for i in ids if ids.count(i) > 1))} twice.")
     about = {row[0].lower(): row[1:] for row in block.rows[1:] if row[0].lower().startswith("cpt:")}
@@ -143,7 +143,8 @@ def _stations(block: _Block, variable: str, listing: Places, request: Request) -
             places.put(station, degrees(lats[index], "lat"), degrees(lons[index], "lon"), label)
         except ValueError as error:
             raise ValueError(f"has a position for {quoted(station)} that {error}") from None
-    labels, values = _body(block, [row for row in block.rows[1:] if row[0].lower() not in about], len(ids))
+    rows = [row for row in block.rows[1:] if row[0].lower() not in about]
+    labels, values = _body(block, rows, len(ids), request)
     if variable == "tp":
         values[np.isin(values, list(MISSING_CODES))] = np.nan
     units = block.tags.get("units", "mm" if variable == "tp" else None)
@@ -166,7 +167,7 @@ def _stations(block: _Block, variable: str, listing: Places, request: Request) -
     )
 
 
-def _body(block: _Block, rows: list[list[str]], width: int) -> tuple[list[str], np.ndarray]:
+def _body(block: _Block, rows: list[list[str]], width: int, request: Request) -> tuple[list[str], np.ndarray]:
     """Each row's label, and the values."""
     stated = (block.tags.get("nrow"), block.tags.get("ncol"))
     if not rows or stated != (str(len(rows)), str(width)) or any(len(row) != width + 1 for row in rows):
@@ -175,7 +176,8 @@ def _body(block: _Block, rows: list[list[str]], width: int) -> tuple[list[str], 
         )
     values = _floats([cell or "nan" for row in rows for cell in row[1:]]).reshape(len(rows), width)
     # The code is written with fewer digits among the values than in the tag.
-    values[np.isclose(values, _floats([block.tags.get("missing", "nan")]), rtol=1e-6, atol=0)] = np.nan
+    for code in (*_floats([block.tags.get("missing", "nan")]), *request.codes):
+        values[np.isclose(values, code, rtol=1e-6, atol=0)] = np.nan
     return [row[0] for row in rows], values
 
 

@@ -1,10 +1,13 @@
 """Dates as people type them. A date is (year, month, day), with day 0 where only the month is given."""
 
-import calendar
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 
 from ...errors import MeiyuError
+from ...months import MONTH_NAMES
 from .headers import plain
 from .numbers import whole
 from .table import quoted
@@ -17,6 +20,8 @@ for _number, (_name, _numeral) in enumerate(zip(_ENGLISH.split(), _CHINESE.split
     _MONTHS |= {_name: _number, _name[:3]: _number, f"{_numeral}月": _number, f"{_number}月": _number}
     _MONTHS[f"{_number:02d}月"] = _number
 _CLOCK = re.compile(r"[t ]+[0-9]{1,2}:[0-9]{2}(:[0-9.]+)? *([ap]m)? *(z|utc|[-+][0-9:]{2,5})?$")
+_FORMS = "%Y %m %d", "%Y %m", "%m %Y", "%Y %b %d", "%Y %b", "%d %b %Y", "%b %d %Y", "%b %Y"
+_ORDERS: dict[str | None, list[str]] = {"dmy": ["%d %m %Y"], "mdy": ["%m %d %Y"]}
 _YEAR_LAST = re.compile(r"([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]{4})")
 
 
@@ -36,27 +41,20 @@ def day_of(text: str) -> int | None:
     return day if day and day <= 31 else None
 
 
+@lru_cache(maxsize=2**16)
 def date_of(text: str, order: str | None = None) -> tuple[int, int, int] | None:
     """`order`, "dmy" or "mdy", is needed only where day and month are both numbers before the year."""
     text = _CLOCK.sub("", plain(text))
-    if match := re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})?(?:\.0)?", text):
-        parts = [part for part in match.groups() if part]
-    else:
-        parts = re.split(r"[-/., _年月日]+|(?<=[0-9])m(?=[0-9])", text.rstrip("日月."))
-    if len(parts) not in (2, 3) or re.fullmatch(r"[0-9]{4}\.1", text):  # January, or October cut short?
+    if re.fullmatch(r"[0-9]{4}\.1", text):  # January, or October cut short?
         return None
-    if len(parts[0]) != 4 or not parts[0].isdigit():
-        if len(parts) == 2 or parts[1].isalpha() or (order == "dmy" and not parts[0].isalpha()):
-            parts.reverse()
-        elif parts[0].isalpha() or order == "mdy":
-            parts = [parts[2], *parts[:2]]
-        else:
-            return None
-    year, month = year_of(parts[0]), month_of(parts[1])
-    day = day_of(parts[2]) if len(parts) == 3 else 0
-    if year is None or month is None or day is None or day > calendar.monthrange(year, month)[1]:
-        return None
-    return year, month, day
+    compact = re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})?(?:\.0)?", text)
+    parts = compact.groups() if compact else re.split(r"[-/., _年月日]+|(?<=[0-9])m(?=[0-9])", text)
+    text = " ".join(MONTH_NAMES[_MONTHS[part] - 1] if part in _MONTHS else part for part in parts if part)
+    for form in (*_FORMS, *_ORDERS.get(order, ())):
+        with suppress(ValueError):
+            date = datetime.strptime(text, form)
+            return (date.year, date.month, date.day if "%d" in form else 0) if date.year in YEARS else None
+    return None
 
 
 def find_order(batches: Iterable[Iterable[str]]) -> str | None:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...errors import MeiyuError, UsageError
 from ..piece import Request
+from .layout import rate_header
 from .table import HEAD_ROWS, Block, Column, Table, sample_of
 
 SPACES = " "
@@ -49,9 +50,8 @@ def head(path: Path, request: Request) -> list[str]:
     return lines
 
 
-def find_table(path: Path, request: Request, rate: Callable[[list[str]], int]) -> Table | None:
-    """The table under the line that `rate` most takes for a header. A rate of zero rules a line out."""
-    lines = head(path, request)
+def find_table(path: Path, request: Request, lines: list[str]) -> Table | None:
+    """The table under the one of the first lines that looks most like a header."""
     best, most = None, 0
     for separator in _SEPARATORS:
         records = _records(lines, separator)
@@ -59,7 +59,7 @@ def find_table(path: Path, request: Request, rate: Callable[[list[str]], int]) -
             # A title in prose can hold a header's words, but its rows would not line up under them.
             if separator == SPACES and not any(len(row) == len(cells) for _, row in records[index + 1 :]):
                 continue
-            if (score := rate(cells)) > most:
+            if (score := rate_header(cells)) > most:
                 best, most = (separator, records, index), score
     if best is None:
         return None
@@ -72,7 +72,7 @@ def find_table(path: Path, request: Request, rate: Callable[[list[str]], int]) -
         title=" ".join(cell for _, cells in records[:index] for cell in cells),
         header=header,
         sample=sample_of(below, len(header)),
-        blocks=lambda: read_blocks(path, request, separator, skip, len(header), widest),
+        blocks=lambda: _blocks(path, request, separator, skip, len(header), widest),
     )
 
 
@@ -87,7 +87,7 @@ def _records(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
         return []
 
 
-def read_blocks(
+def _blocks(
     path: Path, request: Request, separator: str, skip: int, width: int, widest: int
 ) -> Iterator[Block]:
     """The rows after line `skip`, as `width` columns. No row near the top has more than `widest` cells."""

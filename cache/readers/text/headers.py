@@ -28,6 +28,7 @@ _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()
 _RAIN = re.compile(
     r"precipitations|prcptot|pretime2020|v13305|(2020时?)?(月|日)?(总|累计)?(降水|降雨|雨)(总?量)?"
 )
+_DATA = re.compile(r"[^a-z一-鿿]*|(.*[,;|\t]){3}.*")
 _FILLER = re.compile(r"total|monthly|daily|month|amount|observed|sum|obs")
 _BRACKETS = re.compile(r"[(\[].*?[)\]]")
 _UNIT = re.compile(
@@ -35,7 +36,7 @@ _UNIT = re.compile(
     r"(?:(?P<mm>mm|millimet(?:er|re)s?|毫米)|(?P<cm>cm|厘米)"
     r"|(?P<inch>inch(?:es)?|英寸|in(?=[)\]]|$))|(?P<m>m(?=[)\]]|$)))"
     r"(?P<rate>[ _]*(?:/|per)?[ _]*(?:day|d|天|日)(?:\^?-1)?)?"
-    r"(?:[ _]*(?:/|per)[ _]*(?:month|mon|月))?(?![a-z/])"
+    r"(?:[ _]*(?:/|per)[ _]*(?:month|mon|月))?(?![a-z/]| per | [a-z]+\^?-1)"
 )
 _SUMMARIES = re.compile(
     r"(grand|sub|annual)?(totals?|sum|mean|average|avg|normal|m(ax|in)(imum)?)|合计|总计|小计|(多年)?平均值?"
@@ -55,7 +56,8 @@ def _squeezed(text: str) -> str:
 def role_of(heading: str) -> str | None:
     """A key of `_NAMES`, or "rain"."""
     text = plain(heading)
-    if len(text) > 60:
+    # Most of what is looked at is rows of data.
+    if len(text) > 60 or _DATA.fullmatch(text):
         return None
     rain = _FILLER.sub("", _squeezed(_UNIT.sub("", re.sub(r"[ _]in[ _]", " ", text))))
     if "%" not in text and (identify(rain) == "tp" or _RAIN.fullmatch(rain)):

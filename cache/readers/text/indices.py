@@ -45,7 +45,7 @@ def read_psl(path: Path, request: Request) -> Iterator[Piece]:
         values += cells[1:]
     if not footer or not _is_decimal(code := footer[0].split()[0]) or len(footer[0].split()) == 13:
         raise MeiyuError(f"the row for {last} and the missing code do not end it. Is it cut short?")
-    series = np.array(list(map(Numbers([code]).value, values)))
+    series = np.array(list(map(Numbers([code, *request.missing]).value, values)))
     variable = _which(_named(" ".join(footer[1:3])) or _named(path.name), request)
     yield Piece(variable, "K", series, Month(first, 1).serial + np.arange(len(series)), None)
 

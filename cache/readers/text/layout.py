@@ -8,6 +8,7 @@ from ...errors import MeiyuError
 from ..piece import Request
 from . import dates
 from .headers import is_summary, plain, role_of, unit_in
+from .numbers import whole
 from .table import Table, listed, quoted
 
 
@@ -103,6 +104,9 @@ def find_values(table: Table, keys: dict[str, int], request: Request) -> list[Va
         raise MeiyuError(
             f"none of its columns ({listed(header, 20)}) is named as rain. Name it with --column."
         )
+    for index in range(max(keys.values()) + 1, len(header)):
+        if not header[index] and any(row[index][:1].isdigit() for row in table.sample):
+            raise MeiyuError(f"column {index + 1} has values but no heading. Head it with its station.")
     return [Values(index, station=header[index]) for index in others if not is_summary(header[index])]
 
 
@@ -113,6 +117,9 @@ def periods_across(table: Table, keys: dict[str, int]) -> list[Values]:
     if timed in ({"year"}, {"year", "day"}):
         found = [Values(i, month=dates.month_of(_bare(text))) for i, text in headings.items()]
         found = [values for values in found if values.month]
+        # A 13th may be the year's total.
+        if found and any(whole(_bare(text)) == 14 for text in headings.values()):
+            raise MeiyuError("its numbered columns run past 12, as dekads or days would. Sum them to months.")
     elif timed in ({"month"}, {"month", "day"}):
         found = [Values(i, year=year) for i, text in headings.items() if (year := dates.year_of(text))]
     elif not timed:

@@ -81,6 +81,7 @@ def whole(text: str) -> int | None:
     return int(match[1]) if match else None
 
 
+@lru_cache(maxsize=2**15)
 def degrees(text: str, axis: str, heading: str = "") -> float:
     """A latitude or longitude, from 30.5, 30,5, 30.5N or 30°30′N. NaN where the cell is empty."""
     text, heading = plain(text).replace(",", "."), plain(heading)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MeiyuError
-from ..piece import Stations
+from ..piece import FURTHEST_MOVE, Stations, degrees_apart
 from .headers import plain, role_of
 from .layout import Values
 from .numbers import degrees
 from .table import Block, Table, quoted
 
-# Stations do get moved across town. Further than this many degrees, two stations share an ID.
-_FURTHEST_MOVE = 1.0
-
 
 def station_id(text: str) -> str:
-    """The ID as written, less what a spreadsheet adds: 54511.0, '00123 or ="00123"."""
+    """The ID as written, less what a spreadsheet adds: 54511.0, '00123 or ="00123".
+
+    IDs that look the same are the same, however a keyboard or a Mac encodes their digits, spaces and accents.
+    """
+    text = plain(text) if text.isdecimal() else unicodedata.normalize("NFC", " ".join(text.split()))
     match = re.fullmatch(r"([0-9]+)\.0|'([0-9]+)|=\"(.+)\"", text)
     return next(filter(None, match.groups())) if match else text
 
@@ -48,8 +50,8 @@ class Places:
         place.label = place.label or label
         if math.isnan(lat + lon):
             return
-        distance = max(abs(lat - place.lat), abs((lon - place.lon + 180) % 360 - 180))
-        if distance > _FURTHEST_MOVE:
+        distance = degrees_apart(lat, lon, place.lat, place.lon)
+        if distance > FURTHEST_MOVE:
             raise MeiyuError(
                 f"station {quoted(station)} is both at {place.lat:g}, {place.lon:g} and at {lat:g}, {lon:g}."
                 " Correct one, or give each station an ID of its own."

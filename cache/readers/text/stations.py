@@ -9,6 +9,8 @@ import numpy as np
 from ...errors import MeiyuError
 from ...months import Month
 from ...seasonal import days_in
+from ...units import canonical, conversion, is_daily_rate
+from ...variables import VARIABLES
 from ..piece import Piece, Request, Stations
 from .headers import role_of, unit_in, unit_in_title
 from .layout import Values, find_keys, find_values
@@ -21,7 +23,7 @@ from .totals import Totals
 # Missing codes in some archives, yet possible amounts of rain.
 _DOUBTFUL_CODES = (99.99, 888.8, 999, 999.9, 3270, 3276.6, 8888, 9999)
 # The wettest day on record had 1,825 mm, at Foc-Foc on La Réunion in January 1966.
-_WETTEST_DAY = {"mm": 2000, "0.1mm": 20000, "cm": 200, "inch": 80}
+_WETTEST_DAY_MM = 2000
 
 
 def read_stations(tables: list[Table], listing: Places, request: Request) -> Iterator[Piece]:
@@ -143,16 +145,16 @@ def monthly_rain(
     if not totals.stations:
         raise MeiyuError("it has no rows of rain.")
     daily = totals.is_daily
-    units = (unit_in(request.units) or request.units) if request.units else units
-    if daily and units == "0.1mm":
+    units = request.units or units
+    if daily and canonical(units) == "0.1 mm":
         # CMA's marks, which no day's rain reaches: 30xxx is snow, 31xxx sleet, 32xxx fog, dew or frost.
         totals.values[(totals.values >= 30000) & (totals.values < 32700)] %= 1000
-    _check_largest(totals, units.removesuffix("/day") if daily else None, request)
+    _check_largest(totals, units if daily else None, request)
     months, rain, cells, partial = totals.monthly(daily)
     if partial:
         request.notes.append("A day that no table lists counts as missing, so list dry days as 0.")
     # The mean of daily rates is the month's rate.
-    if rates := daily and re.search(r"/|-1| per ", units):
+    if rates := daily and is_daily_rate(units):
         rain /= days_in(months)[:, None]
     if places.moved:
         request.notes.append(
@@ -173,7 +175,7 @@ def _check_largest(totals: Totals, daily_units: str | None, request: Request) ->
     values = totals.values
     largest = np.fmax.reduce(values, axis=None)
     advice = f"If it means missing, add --missing {largest:g}."
-    if largest > _WETTEST_DAY.get(daily_units or "", np.inf):
+    if daily_units and largest * conversion(VARIABLES["tp"], daily_units).scale > _WETTEST_DAY_MM:
         raise MeiyuError(f"{largest:g} {daily_units} is more than has ever fallen in a day. {advice}")
     if not request.missing and largest in np.array(_DOUBTFUL_CODES, np.float32):
         runner_up = np.fmax.reduce(values, axis=None, where=values < largest, initial=0)

@@ -128,11 +128,13 @@ class Totals:
         needed = days_in(months) if daily else 1
         totals = np.empty((len(self.stations), len(months)))
         given, listed = np.empty((2, *totals.shape), np.int8)
-        # A station at a time, since masks of the whole cube would double its memory.
-        for station, values in enumerate(self.values):
+        # A few stations at a time, since masks of the whole cube would double its memory.
+        for first in range(0, len(self.stations), 64):
+            some = slice(first, first + 64)
+            values = self.values[some]
             finite = np.isfinite(values)
-            totals[station] = values.sum(axis=1, dtype=float, where=finite)
-            given[station], listed[station] = finite.sum(axis=1), (values != _UNSEEN).sum(axis=1)
+            totals[some] = values.sum(axis=2, dtype=float, where=finite)
+            given[some], listed[some] = finite.sum(axis=2), (values != _UNSEEN).sum(axis=2)
         totals[given != needed] = np.nan
         order = np.argsort(months)
         partial = bool(((given > 0) & (given < needed)).any())

@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..archives import ZIP, head_of
 from ..piece import Request
 from .dates import month_of
 from .headers import role_of
+from .layout import rate_header
 from .table import HEAD_ROWS, Block, Column, Table, listed, quoted, sample_of
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -37,11 +38,11 @@ class _Sheet(NamedTuple):
     """The column, first row and last row of each cell that spans several rows."""
 
 
-def find_tables(path: Path, request: Request, rate: Callable[[list[str]], int]) -> list[Table]:
+def find_tables(path: Path, request: Request) -> list[Table]:
     """A table for each sheet that has a header."""
     tables = []
     for name, rows, merges in _sheets(path, request):
-        rates = [rate([_text(cell) for cell in row]) for row in rows[:HEAD_ROWS]]
+        rates = [rate_header([_text(cell) for cell in row]) for row in rows[:HEAD_ROWS]]
         if not any(rates):
             if rows:
                 request.skipped.add(f"sheet {name}")
