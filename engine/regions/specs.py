@@ -44,14 +44,14 @@ def parse_box(text: str) -> Box:
 
 
 def checked_box(box: Box) -> Box:
-    south, north, west, east = box
-    ordered = -90 <= south <= north <= 90 and -360 <= west <= 360 and abs(east - west) <= 360
-    # A box may cross a seam, but one that then spans most of the globe has its two longitudes swapped.
-    if not ordered or 0 < west - east < 90:
+    """By the rules for a box in the settings."""
+    try:
+        RegionSpec(box=box)
+    except ValueError:
         raise UsageError(
             f"'{','.join(f'{edge:g}' for edge in box)}' is not a box. The order is S,N,W,E: latitudes from"
             " south to north, then longitudes from west to east."
-        )
+        ) from None
     return box
 
 

@@ -33,9 +33,7 @@ def status(workspace: Workspace) -> Status:
                 command="meiyu train", why="to learn from what has changed; the model still works"
             )
             gaps.extend((reason, again) for reason in card.stale(workspace))
-        issued = [
-            IssuedEntry(name=n, versions=len(workspace.issued.versions(n))) for n in workspace.issued.names()
-        ]
+        issued = [IssuedEntry(name=name, versions=last) for name, last in workspace.issued.listing().items()]
     except MeiyuError as error:
         gaps.append((str(error), NextStep(command="meiyu doctor", why="find all the damage")))
     blocked = any(step for _, step in gaps)

@@ -35,7 +35,8 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
     without_best = np.nan_to_num(correlation(np.where(np.eye(years), np.nan, hindcast), observed)).min()
     finding = weigh(min(r, without_best) >= high, r < low)
     driver = f"{MONTH_NAMES[Month.parse(case.start).month - 1]} starts" if case.start else "reanalysis"
-    short = "short" if r < high else f"but without their best year {without_best:z.2f}, short"
+    short = "just short" if f"{high:.2f}" in (f"{r:.2f}", f"{without_best:.2f}") else "short"
+    short = short if r < high else f"but without their best year {without_best:z.2f}, {short}"
     meaning = {
         "supports": f"above the {high:z.2f} that rules out chance",
         "neutral": f"{short} of the {high:z.2f} that would rule out chance",

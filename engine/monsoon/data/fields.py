@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 
 from ....cache.errors import MeiyuError
-from ....cache.grids import spacing, to_grid
+from ....cache.grids import is_global, spacing, to_grid
 from ....cache.months import MONTH_NAMES, Season
 from ....cache.progress import Progress, Step
 from ....cache.seasonal import Period, by_season
+from ....cache.store.holdings import Holding
 from ....cache.workspace import Workspace
 from ...skill.scores import mean, ratio
 from ..record import Layer, Timing
@@ -66,20 +67,31 @@ def reanalysis(
 
 
 def leading_system(workspace: Workspace, timing: Timing, years: np.ndarray) -> str | None:
-    """The one in the settings, or else the one with the most starts in the start month."""
+    """The one in the settings, or else a global one with the newest start, and of those the fullest."""
     settings, starts = workspace.settings.monsoon, {timing.start(int(year)) for year in years}
     systems = workspace.sources("forecast")
-    if settings.system and settings.system.lower() not in systems:
+    if settings.system and settings.system not in systems:
         raise MeiyuError(
             f"meiyu.toml has the monsoon search the system '{settings.system}', which is not cached."
             " Fetch it, or change `system` under [monsoon]."
         )
-    wanted, counts = set(settings.system_fields), {}
-    for system in [settings.system.lower()] if settings.system else systems:
-        own = starts.intersection(workspace.starts(system))
-        counts[system] = sum(bool(wanted & set(workspace.variables("forecast", system, s))) for s in own)
-    best = max(counts, key=counts.__getitem__, default=None)
-    return best if best and counts[best] >= settings.least_years else None
+    merits = {}
+    for system in [settings.system] if settings.system else systems:
+        held = [
+            each
+            for each in workspace.holdings("forecast", system)
+            if each.start in starts and each.variable in settings.system_fields and each.place == "grid"
+        ]
+        own, whole = {each.start for each in held if each.start}, sum(map(_goes_round, held))
+        if len(own) >= settings.least_years:
+            # A retired version has the longer record, and nothing for the year to be forecast.
+            merits[system] = whole > 0, max(own), whole, len(held)
+    return max(merits, key=merits.__getitem__, default=None)
+
+
+def _goes_round(holding: Holding) -> bool:
+    assert holding.extent is not None
+    return is_global(np.linspace(holding.extent[2], holding.extent[3], holding.shape[-1]))
 
 
 def coming(

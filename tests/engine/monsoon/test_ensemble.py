@@ -144,6 +144,15 @@ def test_later_starts_do_not_change_which_system_is_searched(tmp_path):
         assert f"{system} sst" in gather(workspace, Question("SA", 4, year=year), quiet).sources
 
 
+def test_a_global_system_is_searched_before_a_longer_regional_or_retired_one(tmp_path):
+    fields = weather(1)
+    workspace = workspace_of(tmp_path, fields, **QUICK)
+    add_system(workspace, {"sst": 290 + fields["tp"]}, 1, ASIA, "asia", range(1990, 2021))
+    add_system(workspace, {"sst": fields["sst"]}, 1, name="retired", years=range(1982, 2018))
+    add_system(workspace, {"sst": fields["sst"]}, 1, name="world", years=range(2000, 2021))
+    assert list(gather(workspace, Question("SA", 4), quiet).sources)[-1] == "world sst"
+
+
 def test_a_forecast_waits_for_the_start_months_reanalysis(tmp_path):
     fields = {name: np.concatenate([values, values]) for name, values in weather(1).items()}
     workspace = workspace_of(tmp_path, weather(1), **QUICK)
