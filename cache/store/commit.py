@@ -28,9 +28,8 @@ def commit(root: Path, manifest: Manifest, made: Mapping[Path, Entry], retired: 
                     # A copy where `data` is a link to another disk. The journal covers a half-made one.
                     shutil.move(file, target)
                     flush(target)
-        Manifest([*(entry for entry in manifest.entries if entry.path not in moving), *made.values()]).save(
-            root
-        )
+        staying = [entry for entry in manifest.entries if entry.path not in moving]
+        Manifest([*staying, *made.values()]).save(root)
     finally:
         settle(root)
 

@@ -12,7 +12,7 @@ import netCDF4
 import numpy as np
 
 from ..atomic import sha256
-from ..errors import MeiyuError
+from ..errors import MeiyuError, NotShared
 from ..grids import pick
 from ..months import Month
 from ..readers.piece import Grid, Stations
@@ -84,7 +84,7 @@ def opened(root: Path, entry: Entry) -> Iterator[netCDF4.Dataset]:
             dataset.set_auto_maskandscale(False)
             yield dataset
     except PermissionError as error:
-        raise MeiyuError(f"Cannot read {path}: {error.strerror}. Ask its owner to share it.") from error
+        raise NotShared(path) from error
     except (OSError, RuntimeError) as error:
         if all(entry.path != held.path for held in Manifest.load(root).entries):
             raise MeiyuError(

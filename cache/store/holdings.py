@@ -37,7 +37,7 @@ def _covered(runs: str) -> tuple[tuple[Month, ...], tuple[Period, ...]]:
 def holdings(entries: Iterable[Entry]) -> list[Holding]:
     shelves: dict[tuple[str, str, str], list[Entry]] = {}
     for entry in entries:
-        shelves.setdefault((entry.role, entry.source, entry.start or entry.member or ""), []).append(entry)
+        shelves.setdefault(entry.shelf, []).append(entry)
     found = []
     for _, files in sorted(shelves.items()):
         start = Month.parse(files[0].start) if files[0].start else None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..atomic import write_text
-from ..errors import MeiyuError
+from ..errors import MeiyuError, NotShared
 from ..months import Month
 from ..seasonal import Period
 
@@ -47,11 +47,18 @@ class Entry(NamedTuple):
     def variables(self) -> list[str]:
         return " ".join(self.holds.values()).split()
 
+    @property
+    def shelf(self) -> tuple[str, str, str]:
+        """The files of one shelf hold one series, start or member between them."""
+        return self.role, self.source, self.start or self.member or ""
+
+    @property
+    def contents(self) -> str:
+        start = f", start {self.start}" if self.start else ""
+        return f"{' '.join(self.variables)} of the {self.role} source {self.source}{start}"
+
     def overlaps(self, other: "Entry") -> bool:
-        shelves = {(entry.role, entry.source, entry.start, entry.member) for entry in (self, other)}
-        return len(shelves) == 1 and any(
-            set(self.periods(name)) & set(other.periods(name)) for name in self.variables
-        )
+        return any(set(self.periods(name)) & set(other.periods(name)) for name in self.variables)
 
     def periods(self, variable: str) -> tuple[Period, ...]:
         return next((parse_runs(runs) for runs, names in self.holds.items() if variable in names.split()), ())
@@ -130,6 +137,8 @@ class Manifest:
                 raise ValueError("a path leads outside the data folder")
         except FileNotFoundError as error:
             raise MeiyuError(f"{path} is missing. {mend}") from error
+        except PermissionError as error:
+            raise NotShared(path) from error
         except OSError as error:
             raise MeiyuError(f"Cannot read {path}: {error.strerror}.") from error
         except (ValueError, LookupError, TypeError) as error:
