@@ -4,9 +4,13 @@ Whoever can talk to either can run code as its user, so both ends of every conne
 Dask also serves HTTP from each, in the clear and to anyone, even with the dashboard off.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import dask.config
 from distributed import Scheduler, Security, Worker
 
 
@@ -18,6 +22,13 @@ class QuietScheduler(Scheduler):
 class QuietWorker(Worker):
     def start_http_server(self, *arguments: Any, **options: Any) -> None:
         pass
+
+
+@contextmanager
+def private_scratch() -> Iterator[str]:
+    """Dask imports first from a folder under /tmp/dask-scratch-space, which a stranger may have made."""
+    with TemporaryDirectory(prefix="meiyu-") as folder, dask.config.set({"temporary-directory": folder}):
+        yield folder
 
 
 def new_key(folder: Path) -> Path:

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from ...cache.atomic import explaining_writes, scratch
 from ...cache.errors import MeiyuError
 from ...cache.locate import SETTINGS_FILE
 from ...cache.workspace import Workspace
-from .guarded import QuietScheduler, new_key, security
+from .guarded import QuietScheduler, new_key, private_scratch, security
 
 WORKER = f"{__package__}.worker"
 
@@ -82,10 +82,12 @@ def submitting(workspace: Workspace, queue: str) -> Iterator[Jobs]:
             f"`prologue` and `directives` would run as you, and others can edit {file}. If it is yours, run "
             "`chmod go-w` on it; else move them to your own ~/.config/dask/jobqueue.yaml."
         )
-    home = workspace.root if workspace.writable else platformdirs.user_cache_path("meiyu", ensure_exists=True)
-    with scratch(home) as folder:
+    home = workspace.root if workspace.writable else platformdirs.user_cache_path("meiyu")
+    with ExitStack() as stack:
         with explaining_writes(home):
-            key = new_key(folder)
+            home.mkdir(parents=True, exist_ok=True)
+            key = new_key(stack.enter_context(scratch(home)))
+            stack.enter_context(private_scratch())
         try:
             cluster = _cluster(workspace, job, key)
         except (RuntimeError, ValueError) as error:
@@ -114,7 +116,8 @@ def _cluster(workspace: Workspace, job: Any, key: Path) -> JobQueueCluster:
         job_extra_directives=list(settings.directives) or None,
         # A job inherits the environment, and with it the few threads of a login node.
         job_script_prologue=[f"export OMP_NUM_THREADS={settings.cores}", *prologue],
-        python=shlex.quote(sys.executable),
+        # -P, or a file in the job's first folder could stand in for a module.
+        python=f"{shlex.quote(sys.executable)} -P",
         worker_command=WORKER,
         worker_extra_args=["--key", shlex.quote(str(key))],
     )

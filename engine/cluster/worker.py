@@ -3,9 +3,12 @@
 import argparse
 import asyncio
 import os
+import shutil
+import signal
 from pathlib import Path
+from typing import NoReturn
 
-from .guarded import QuietWorker, security
+from .guarded import QuietWorker, private_scratch, security
 
 
 async def serve() -> None:
@@ -28,7 +31,14 @@ async def serve() -> None:
         await worker.finished()
 
 
-if __name__ == "__main__":
-    asyncio.run(serve())
-    # With its scheduler gone, a task that is still running must not keep the job alive.
+def leave(scratch: str) -> NoReturn:
+    """At once: with its scheduler gone, a task that is still running must not keep the job alive."""
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
+
+
+if __name__ == "__main__":
+    with private_scratch() as folder:
+        signal.signal(signal.SIGTERM, lambda *_: leave(folder))
+        asyncio.run(serve())
+        leave(folder)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import dask.config
 import psutil
@@ -79,8 +80,7 @@ def empty(root, **settings):
 
 
 def hashes(root):
-    model = Workspace(root).models.current()
-    return json.loads((root / "models" / model / "card.json").read_text())["parts"]
+    return json.loads((Workspace(root).models.in_use() / "card.json").read_text())["parts"]
 
 
 def listening(processes):
@@ -119,6 +119,10 @@ def test_only_the_holder_of_the_key_can_talk_to_a_started_cluster(tmp_path, queu
     with Workbench(root).cluster("pbs"):
         assert list(mapped(os.getenv, ["OMP_NUM_THREADS"])) == ["2"]
         (key,) = root.rglob("*.pem")
+        # Nobody else can put a module where the scheduler or a worker would import it.
+        for first, *rest in (sys.path, *mapped(eval, ["__import__('sys').path"])):
+            assert Path(first).parents[1].stat().st_mode & 0o777 == 0o700
+            assert "/" not in rest
         assert (key.stat().st_mode & 0o777, key.parent.stat().st_mode & 0o777) == (0o600, 0o700)
         ports = [one for one in listening([psutil.Process(), *queue.running()]) if one not in before]
         assert [port.ip for port in ports] == ["127.0.0.1"] * 2
@@ -128,6 +132,7 @@ def test_only_the_holder_of_the_key_can_talk_to_a_started_cluster(tmp_path, queu
     assert "#PBS -q short" in script and "#PBS -l place=free" in script and "PRIVATE KEY" not in script
     assert not list(root.rglob("*.pem")) and listening([psutil.Process()]) == before
     wait_until(lambda: not queue.running())
+    assert not Path(first).parents[1].exists()
 
 
 def answer(address, key):
