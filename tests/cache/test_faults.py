@@ -1,6 +1,5 @@
 """Kills, full disks, permissions and rival writers, on real processes."""
 
-import ctypes
 import multiprocessing
 import os
 import random
@@ -13,9 +12,11 @@ import sys
 import time
 import zipfile
 
+import netCDF4
 import numpy as np
 import pytest
 from support.fields import MAY, contents, empty, ensemble, field, save
+from support.forking import obey_permissions
 
 from meiyu.cache.doctor import examine
 from meiyu.cache.errors import MeiyuError
@@ -23,7 +24,6 @@ from meiyu.cache.workspace import Workspace
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")]
 STARTS = [f"{year}-05" for year in range(2000, 2006)]
-_PR_CAPBSET_DROP, _DAC_OVERRIDE, _DAC_READ_SEARCH = 24, 1, 2
 
 
 def command(workspace, *arguments):
@@ -34,9 +34,7 @@ def meiyu(workspace, *arguments, limits=(), umask=-1, **environment):
     def confine():
         for kind, size in limits:
             resource.setrlimit(kind, (size, size))
-        # Root gives up its right to ignore permissions. Anyone else never had it.
-        for capability in (_DAC_OVERRIDE, _DAC_READ_SEARCH):
-            ctypes.CDLL(None).prctl(_PR_CAPBSET_DROP, capability)
+        obey_permissions()
 
     done = subprocess.run(
         command(workspace, *arguments),
@@ -73,7 +71,7 @@ def replacing(processes, root, path):
     return process
 
 
-def test_a_kill_at_any_moment_leaves_the_old_or_the_new(tmp_path, workspace, processes):
+def test_each_of_a_hundred_kills_leaves_the_old_or_the_new(tmp_path, workspace, processes):
     new = save(tmp_path / "new.nc", ensemble(starts=STARTS, base=290))
     root = tmp_path / "copy"
 
@@ -85,7 +83,7 @@ def test_a_kill_at_any_moment_leaves_the_old_or_the_new(tmp_path, workspace, pro
     begin().join()
     expected, states = contents(root), {workspace.fingerprint(), Workspace(root).fingerprint()}
     moments, interrupted = random.Random(0), 0
-    for number in range(100):
+    for number in range(1000):
         process = begin()
         # A third of the kills are aimed at the commit, which is over in a few milliseconds.
         mark = ".journal.json" if number % 3 == 0 else ".meiyu-partial-*"
@@ -99,7 +97,9 @@ def test_a_kill_at_any_moment_leaves_the_old_or_the_new(tmp_path, workspace, pro
         assert not [found for found in examine(root) if found.subject == "data" and found.level != "ok"]
         Workspace(root).add(new, "forecast", replace=True)
         assert contents(root) == expected
-    assert interrupted >= 25
+        if interrupted == 100:
+            break
+    assert interrupted == 100
 
 
 @pytest.mark.parametrize("limit", [0, 300, 3000, 12_000, 20_000])
@@ -198,15 +198,28 @@ def test_a_reader_never_mixes_old_and_new(tmp_path, workspace, processes):
     assert seen >= set(range(285, 291))
 
 
-def test_a_zip_bomb_is_refused_under_a_cap(tmp_path, workspace):
-    with (
-        zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive,
-        archive.open("a.nc", "w") as file,
-    ):
+def zip_bomb(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("a.nc", "w") as file:
         for _ in range(300):
             file.write(bytes(2**20))
+
+
+def absurd_grid(path):
+    """Ten billion cells that were never written, and so take no room."""
+    with netCDF4.Dataset(path, "w") as dataset:
+        axes = {"time": [0], "lat": np.linspace(-90, 90, 100_000), "lon": np.linspace(0, 359, 100_000)}
+        for name, values in axes.items():
+            dataset.createDimension(name, len(values))
+            dataset.createVariable(name, "f8", name)[:] = values
+        dataset["time"].units = "days since 2000-01-01"
+        dataset.createVariable("t2m", "f4", tuple(axes), chunksizes=(1, 100, 100)).units = "K"
+
+
+@pytest.mark.parametrize(("write", "cause"), [(zip_bomb, "expands over"), (absurd_grid, "limit")])
+def test_input_past_a_limit_is_refused_under_a_cap(tmp_path, workspace, write, cause):
+    write(tmp_path / "input")
     caps = [(resource.RLIMIT_DATA, 2**30), (resource.RLIMIT_FSIZE, 2**20), (resource.RLIMIT_CPU, 10)]
     status, said = meiyu(
-        workspace, "add", tmp_path / "bomb.zip", "--as", "reanalysis", limits=caps, OPENBLAS_NUM_THREADS="1"
+        workspace, "add", tmp_path / "input", "--as", "reanalysis", limits=caps, OPENBLAS_NUM_THREADS="1"
     )
-    assert (status, "expands over" in said) == (1, True)
+    assert (status, cause in said) == (1, True), said

@@ -1,13 +1,19 @@
 """Full disks, permissions, rival writers and damage, met by the commands that train, issue and report."""
 
 import json
+import os
 import shutil
+from functools import partial
 
 import pytest
-from support.fields import contents
+from support.app import story, using
+from support.fetching import duplicates, empty_workspace, store  # noqa: F401
+from support.fields import contents, field, save
 from support.stored import damage, held, leftovers, weights
 
 from meiyu.cache.workspace import Workspace
+from meiyu.engine import Workbench
+from meiyu.tui.app import MeiyuApp
 
 pytestmark = pytest.mark.slow
 FULL = [{"file_size": 0}, {"file_size": 1500}, {"quota": 0}, {"quota": 1}, {"quota": 2}]
@@ -49,9 +55,9 @@ def test_two_trainers_take_turns(meiyu, root):
     assert [ended.status for ended in endings] == [0, 0, 0]
     assert any("Waiting for another process" in ended.text for ended in endings)
     assert (damage(root), leftovers(root)) == ([], [])
-    store, mixed = Workspace(root).models, weights(root)
-    seed = store.card(store.current())["training"]["seed"]
-    shutil.rmtree(store.folder)
+    models, mixed = Workspace(root).models, weights(root)
+    seed = models.card(models.current())["training"]["seed"]
+    shutil.rmtree(models.folder)
     meiyu.done(root, "train", "--seed", seed)
     assert weights(root) == mixed
 
@@ -59,8 +65,67 @@ def test_two_trainers_take_turns(meiyu, root):
 def test_issuers_at_once_each_get_a_version(meiyu, root):
     endings = meiyu.together(root, *(("issue", "--note", note) for note in "abcd"))
     assert [ended.status for ended in endings] == [0] * 4
-    store, name = Workspace(root).issued, "JJA-2021_from-2021-05"
-    assert sorted(store.read(name, version)["note"] for version in store.versions(name)) == list("abcd")
+    issued, name = Workspace(root).issued, "JJA-2021_from-2021-05"
+    assert sorted(issued.read(name, version)["note"] for version in issued.versions(name)) == list("abcd")
+
+
+def test_data_that_arrive_during_training_and_issuing_spoil_neither(meiyu, root, tmp_path):
+    sst = save(tmp_path / "sst.nc", field("sst"))
+    endings = meiyu.together(root, ("train", "--seed", "1"), ("add", sst, "--as", "reanalysis"), ("issue",))
+    assert [ended.status for ended in endings] == [0, 0, 0]
+    workspace = Workspace(root)
+    assert (workspace.variables("reanalysis", "reanalysis"), len(workspace.issued.files())) == (["sst"], 2)
+    assert (damage(root), leftovers(root)) == ([], [])
+
+
+@story
+async def test_the_open_app_follows_another_process_that_adds_and_trains(meiyu, root, tmp_path):
+    def said(bench):
+        return f"{bench.forecast(bench.case()).regions['central-china'].normal_mm:.0f} mm"
+
+    rain = Workspace(root).read("observed", "tp", "gauges")
+    wetter = save(tmp_path / "wetter.nc", (rain * 2).assign_attrs(rain.attrs).drop_vars("months"))
+    async with using(MeiyuApp(root)) as user:
+        await user.press("2")
+        await user.sees(before := said(Workbench(root)))
+        meiyu.done(root, "add", wetter, "--as", "observed", "--source", "gauges", "--replace")
+        meiyu.done(root, "train")
+        after = said(Workbench(root))
+        await user.until(lambda: after in user.screen, seconds=120)
+        assert before not in user.screen
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_a_teammate_can_do_everything_in_a_workspace_that_the_group_may_write(meiyu, root, tmp_path):
+    meiyu.done(root, "forecast")
+    for path in (root, *root.rglob("*")):
+        path.chmod(0o2775 if path.is_dir() else 0o664)
+        os.chown(path, 4242, os.getgid())
+    sst = save(tmp_path / "sst.nc", field("sst"))
+    for command in [
+        ("forecast",),
+        ("add", sst, "--as", "reanalysis"),
+        ("region", "coast", "--box", "20,30,110,120"),
+        ("train", "--seed", "1"),
+        ("issue", "--start", "2020-05"),
+        ("doctor", "--repair"),
+    ]:
+        meiyu.done(root, *command)
+    assert (damage(root), leftovers(root)) == ([], [])
+
+
+def test_a_fetch_onto_a_full_or_read_only_disk_loses_nothing(meiyu, request, tmp_path):
+    server, root = request.getfixturevalue("store"), empty_workspace(tmp_path / "fetching").root
+    fetch = partial(meiyu, root, "fetch", "--start", "2025-05", "--systems", "ecmwf")
+    for full in ({"file_size": 0}, {"file_size": 3000}, {"quota": 2}, {"quota": 12}):
+        ended = fetch(environment=server.environment, **full)
+        assert (ended.status, "Free some space" in ended.text) == (1, True), ended.text
+        assert damage(root) == []
+    root.chmod(0o555)
+    assert "is read-only" in fetch(environment=server.environment).text
+    root.chmod(0o755)
+    assert fetch(environment=server.environment).status == 0
+    assert (len(Workspace(root).starts("ecmwf-51")), duplicates(server), leftovers(root)) == (25, 0, [])
 
 
 def test_a_read_only_workspace_with_no_home_computes_and_reports(meiyu, root, tmp_path):
@@ -131,5 +196,8 @@ def test_a_lost_version_is_noticed(meiyu, root):
     first, second = Workspace(root).issued.files()
     shutil.copy(second, second.with_stem(f"{second.stem} (copy)"))
     assert damage(root) == []
-    first.unlink()
-    assert f"{first.name} is gone" in meiyu(root, "doctor", "--json").text
+    for path in (second, first):
+        path.unlink()
+        assert f"{path.name} is gone" in meiyu(root, "doctor", "--json").text
+        ended = meiyu(root, "verify", "--start", "2020-05")
+        assert (ended.status, second.name in ended.text) == (1, True)

@@ -70,8 +70,8 @@ def test_a_kill_while_a_model_is_published_leaves_one_model_or_the_other(meiyu, 
 def test_a_killed_issue_adds_a_whole_version_or_none(meiyu, root, original):
     command, before, moments = ("issue", "--start", "2020-05"), held(root), random.Random(2)
     changes = meiyu.done(root, *command).changes
-    # The last changes are the record's own.
-    for moment in [*moments.sample(range(changes - 12), 18), *range(changes - 12, changes)]:
+    # The last changes are the record's own, and the ledger's.
+    for moment in [*moments.sample(range(changes - 16), 14), *range(changes - 16, changes)]:
         restore(root, original)
         assert meiyu(root, *command, kill_at=moment).status == KILLED
         assert damage(root) == []
