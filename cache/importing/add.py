@@ -60,10 +60,14 @@ def make_request(
         stations=Path(stations) if stations else None,
         **options,
     )
-    if request.period and request.period.lower() in ("month", "year"):
-        request.period = request.period.lower()
-    elif request.period:
-        request.period = str(request.season)
+    try:
+        request.period = request.period and request.period.lower()
+        if request.period not in (None, "month", "year"):
+            request.period = str(request.season)
+    except UsageError:
+        raise UsageError(
+            f"--period is month, year or a season such as JJA, not '{request.period}'."
+        ) from None
     if request.other_members not in (None, "keep", "drop"):
         raise UsageError(f"--other-members is keep or drop, not '{request.other_members}'.")
     return request

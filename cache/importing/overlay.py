@@ -39,6 +39,7 @@ class Overlay:
     ) -> None:
         self.shelf, self.name, self._replace = shelf, name, replace
         self.old, self.new = _rows(old), _rows(new)
+        self._indices: dict[Part, tuple[Layout, tuple]] = {}
         unnumbered = shelf.start and not any(any(part.layout.members) for part in new)
         self._apart = "--member or --source" if shelf.member or unnumbered else "--source"
 
@@ -79,7 +80,7 @@ class Overlay:
     def _gather(self, rows: Rows, period: Period, layout: Layout) -> np.ndarray | None:
         gathered = None
         for part, row in rows.get(period, ()):
-            values, cells = part.row(row), index_in(part.layout, layout)
+            values, cells = part.row(row), self._cells(part, layout)
             if gathered is None:
                 if all(isinstance(index, slice) for index in cells):
                     gathered = values
@@ -91,6 +92,12 @@ class Overlay:
                 values = np.fmax(before, values)
             gathered[cells] = values
         return gathered
+
+    def _cells(self, part: Part, layout: Layout) -> tuple:
+        """Worked out once for all of a part's periods."""
+        if part not in self._indices or self._indices[part][0] is not layout:
+            self._indices[part] = layout, index_in(part.layout, layout)
+        return self._indices[part][1]
 
     def _refuse_clash(
         self, rows: list[tuple[Part, int]], part: Part, period: Period, before: np.ndarray, values: np.ndarray

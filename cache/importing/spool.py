@@ -1,11 +1,13 @@
 """Converted values wait on disk, so an import's memory does not grow with its files."""
 
+import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ..store import places
 from ..store.datafile import Layout
 
 
@@ -23,11 +25,14 @@ class Part:
     """Its periods were taken for single months from dates alone."""
 
     def row(self, row: int) -> np.ndarray:
-        values = np.empty(self.layout.shape[1:], np.float32)
-        with self.file.open("rb", buffering=0) as file:
-            file.seek(self.offset + row * values.nbytes)
-            if file.readinto(values.data) != values.nbytes:
+        # A file for each station makes millions of calls, and Python's own files are slow to open.
+        values = np.empty((len(self.layout.members), *places.shape(self.layout.place)), np.float32)
+        file = os.open(self.file, os.O_RDONLY)
+        try:
+            if os.preadv(file, [values.data], self.offset + row * values.nbytes) != values.nbytes:
                 raise OSError(f"{self.file} has been cut short")
+        finally:
+            os.close(file)
         return values
 
 

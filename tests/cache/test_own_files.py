@@ -1,13 +1,16 @@
 """Files as forecasters cut, split and save them again."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from support.fields import MAY, contents, empty, ensemble, field, save, value
+from support.fields import MAY, add_files, contents, empty, ensemble, field, save, value
+from support.tables import cma_month
 
 from meiyu.cache.errors import MeiyuError
-from meiyu.cache.months import Month
+from meiyu.cache.months import Month, Season
 
 JUNE = Month(2000, 6)
 
@@ -18,14 +21,8 @@ def workspace(tmp_path):
 
 
 @pytest.fixture
-def add(workspace, tmp_path):
-    def run(*files, role="forecast", **options):
-        paths = [tmp_path / f"file{number}" for number in range(len(files))]
-        for path, data in zip(paths, files, strict=True):
-            path.write_text(data) if isinstance(data, str) else save(path, data)
-        return workspace.add(paths, role, **options)
-
-    return run
+def add(workspace):
+    return partial(add_files, workspace, role="forecast")
 
 
 def mean(workspace, month="2000-05", name="t2m"):
@@ -225,3 +222,26 @@ def test_a_folders_strays_are_passed_over_but_not_a_bad_table(workspace):
     # The cache's own files are no input.
     with pytest.raises(MeiyuError, match="found no values"):
         workspace.add(folder, "simulation")
+
+
+def test_a_folder_of_cma_months_becomes_millimetres(workspace, tmp_path):
+    folder = tmp_path / "cma"
+    folder.mkdir()
+    for month, days in ((6, 30), (7, 31), (8, 31)):
+        text = cma_month([15] * days, month=month, place=f"525{month} 12231")
+        (folder / f"SURF_CLI_CHN_MUL_DAY-PRE-13011-2001{month:02d}.TXT").write_text(text)
+    workspace.add(folder, "observed")
+    summer = workspace.peek("tp", "observed", season=Season.parse("JJA"), year=2001, station="50136")
+    assert summer.value == pytest.approx(138)
+
+
+def test_a_later_table_needs_no_coordinates_and_a_part_month_erases_nothing(workspace, tmp_path):
+    path = tmp_path / "rain.csv"
+    path.write_text("station,lat,lon,year,month,rain\n007,30,110,2001,1,50\n")
+    workspace.add(path, "observed")
+    path.write_text(
+        "station,date,rain\n007,2001-01-31,4\n" + "".join(f"007,2001-02-{d},1\n" for d in range(1, 29))
+    )
+    workspace.add(path, "observed", replace=True)
+    months = [workspace.peek("tp", "observed", month=Month(2001, n), station="007").value for n in (1, 2)]
+    assert months == [50, 28]

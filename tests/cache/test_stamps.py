@@ -1,11 +1,13 @@
 """Values that carry only a date, which may stand for a month, a season or a year."""
 
+from functools import partial
+
 import pandas as pd
 import pytest
 import xarray as xr
-from support.fields import MAY, empty, field, save, value
+from support.fields import MAY, add_files, empty, field, value
 
-from meiyu.cache.errors import MeiyuError
+from meiyu.cache.errors import MeiyuError, UsageError
 from meiyu.cache.months import Season
 
 JULYS = "2000-07-01", "2001-07-01"
@@ -17,14 +19,8 @@ def workspace(tmp_path):
 
 
 @pytest.fixture
-def add(workspace, tmp_path):
-    def run(*files, role="observed", **options):
-        paths = [tmp_path / f"file{number}" for number in range(len(files))]
-        for path, data in zip(paths, files, strict=True):
-            path.write_text(data) if isinstance(data, str) else save(path, data)
-        return workspace.add(paths, role, **options)
-
-    return run
+def add(workspace):
+    return partial(add_files, workspace, role="observed")
 
 
 def grid(*dates, units="mm", **attributes):
@@ -86,6 +82,11 @@ def test_a_season_may_cross_the_new_year_or_be_a_forecasts(workspace, add):
 def test_the_period_never_overrules_a_file(add, file, cause):
     with pytest.raises(MeiyuError, match=cause):
         add(file, period="JJA")
+
+
+def test_an_unknown_period_names_the_choices(add):
+    with pytest.raises(UsageError, match="month, year or a season"):
+        add(grid(*JULYS), period="annual")
 
 
 def test_what_says_that_it_is_monthly_needs_no_period(workspace, add):

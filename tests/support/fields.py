@@ -49,6 +49,14 @@ def save(path, data, **options):
     return path
 
 
+def add_files(workspace, *files, role, **options):
+    """Saves each text or array beside the workspace, as file0, file1 and so on, and adds them together."""
+    paths = [workspace.root.parent / f"file{number}" for number in range(len(files))]
+    for path, data in zip(paths, files, strict=True):
+        path.write_text(data) if isinstance(data, str) else save(path, data)
+    return workspace.add(paths, role, **options)
+
+
 def value(workspace, variable, month, role="reanalysis", at=(20, 100), **options):
     return workspace.peek(variable, role, month=Month.parse(month), at=at, **options).value
 
