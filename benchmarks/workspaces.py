@@ -1,6 +1,7 @@
 """Synthetic workspaces of any size, from the demo's world and through the real `add`."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ from meiyu.engine.demo.stations import gauge_rain
 from meiyu.engine.demo.weather import PREDICTORS
 from meiyu.engine.demo.world import NEWEST, SYSTEMS, System, World
 
+from .usage import apart
+
 FIRST_YEAR = 1981
 
 
@@ -30,7 +33,6 @@ class Large(NamedTuple):
     systems: int = 3
 
 
-# Each of the large ones is about ten times the one before it.
 LARGE = {
     "usual": Large(),
     "stations-2400": Large(stations=2400),
@@ -39,6 +41,8 @@ LARGE = {
     "cells-20000": Large(cells=(125, 160)),
 }
 NAMES = [*LARGE, "paper"]
+# Each has about ten times the points, or the systems, of the other.
+TENFOLD = {"stations-2400": "usual", "systems-27": "usual", "cells-20000": "cells-2000"}
 
 
 def systems(count: int) -> Iterator[System]:
@@ -84,6 +88,10 @@ def observed(root: Path, settings: Settings, size: Large) -> tuple[Workspace, Wo
     return workspace, world
 
 
+def _starts(month: int) -> list[Month]:
+    return [Month(year, month) for year in range(SIZES["default"].first_hindcast, NEWEST.year + 1)]
+
+
 def build(name: str, root: Path) -> None:
     """Untrained, and set to train for one epoch. `paper` is the demo at that size."""
     if name == "paper":
@@ -93,6 +101,28 @@ def build(name: str, root: Path) -> None:
     size = SIZES["default"]._replace(training=TrainingSettings(epochs=1))
     size = size._replace(network=size.network.model_copy(update={"modes": 512}))
     workspace, world = observed(root, size.settings(), LARGE[name])
-    starts = [Month(year, NEWEST.month) for year in range(size.first_hindcast, NEWEST.year + 1)]
+    starts = _starts(NEWEST.month)
     for one in systems(LARGE[name].systems):
         add(workspace, "forecast", one.name, lambda at, one=one: write_starts(at, world, one, starts, 3))
+
+
+def write_files(name: str, folder: Path) -> None:
+    """For `add` to take: the rain again, and one system's starts of the month before."""
+    settings = SIZES["default"].settings()
+    world = World(0, settings.lats, settings.lons)
+    for part in ("rain", "april"):
+        (folder / part).mkdir(parents=True)
+    write_rain(folder / "rain", world, LARGE[name])
+    write_starts(folder / "april", world, next(systems(1)), _starts(NEWEST.month - 1), 3)
+
+
+def prepared(folder: Path, name: str) -> tuple[Path, Path | None]:
+    """The workspace and the files to add to it, made in `folder` unless they are there."""
+    root, files = folder / name, folder / f"{name}-files" if name in LARGE else None
+    for path, make in ((root, build), (files, write_files)):
+        if path and not path.exists():
+            unfinished = path.with_name(f"{path.name}.part")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            apart(make, name, unfinished)
+            unfinished.rename(path)
+    return root, files
