@@ -80,6 +80,7 @@ def test_the_workspace_is_the_option_then_the_variable_then_a_parent(south, tmp_
     assert meiyu_json("status")["root"] == str(tmp_path / "other")
     assert meiyu_json("-w", south, "status")["root"] == str(south)
     assert meiyu_json("status", "-w", south)["root"] == str(south)
+    assert meiyu_json("status", f"--workspace={south}")["root"] == str(south)
     assert f"meiyu -w {south} add" in meiyu("-w", south, "status").text
 
 
@@ -145,6 +146,7 @@ def test_doctor_fails_on_damage_and_names_the_file(south):
         ("verify --all --year 2001", 2, "--all"),
         ("report -o report.docx", 2, "html"),
         ("region lonely", 2, "--box"),
+        ("region x --stations -15,-10,-55,-45", 1, "no station '-15'"),
         ("train", 1, "meiyu"),
         ("forcast", 2, "forecast"),
     ],
@@ -224,6 +226,18 @@ def test_help_version_and_completion_load_nothing_heavy():
     assert subprocess.run(MEIYU, env=os.environ | asking, capture_output=True, text=True).stdout.split() == [
         "gig"
     ]
+
+
+def test_matplotlib_is_quiet_with_no_home_and_dask_is_left_unloaded(tmp_path):
+    (tmp_path / "file").touch()
+    homeless = os.environ | {"MPLCONFIGDIR": str(tmp_path / "file" / "home"), "TMPDIR": str(tmp_path)}
+    code = (
+        "import sys; from meiyu.tui.cli import _settle; _settle(['report']);"
+        "import matplotlib, xarray; matplotlib.get_cachedir(); xarray.DataArray([1.0]).mean();"
+        "print('dask.array' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], env=homeless, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("False\n", "")
 
 
 def test_a_batch_log_gets_few_plain_lines_with_the_time_left(capsys):

@@ -81,6 +81,7 @@ def test_skill(demo):
         for name, scores in models.items():
             kind = float if has_raw or name != "raw" else type(None)
             assert {type(scores[score]) for score in ("acc", "ps", "rpss")} == {kind}
+        assert len({tuple(scores) for scores in models.values()}) == 1, "every model has every key"
     low, high = models["default"]["acc_interval"]
     row = f"default{models['default']['acc']:z.2f}[{low:z.2f},{high:z.2f}]"
     assert row in meiyu(*demo, "skill", *options).out.replace(" ", "")

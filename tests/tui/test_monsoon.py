@@ -11,6 +11,9 @@ from support import made_up_monsoon
 from support.commands import meiyu, meiyu_json
 from support.monsoon import FEW, recipe, weather, workspace_of
 
+from meiyu.engine import Workbench
+from meiyu.tui.report.monsoon import write_monsoon
+from meiyu.tui.views.documents import document
 from meiyu.tui.views.monsoon import sentences
 from meiyu.tui.views.monsoon.pictures import hindcast_chart
 
@@ -75,8 +78,25 @@ def test_skill_is_claimed_only_over_both_the_shuffles_and_climatology(p, msss, s
         "noise_floor": result.noise_floor.model_copy(update={"p_nested": p}),
         "skill": {"nested": result.skill["nested"].model_copy(update={"msss": msss})},
     }
-    skilful, sentence = sentences.judgement(result.model_copy(update=update))
-    assert words in sentence and skilful == (words == "and climatology")
+    result = result.model_copy(update=update)
+    assert words in sentences.judgement(result)
+    assert (document(result)["standing"] == "skilful") == (words == "and climatology")
+
+
+def test_a_system_that_starts_later_is_exported_with_its_own_lead(root, tmp_path):
+    result = made_up_monsoon.monsoon()
+    name = {"trend": "system:alder"}
+    update = {
+        "systems": {"alder": 1},
+        "skill": {name.get(method, method): score for method, score in reversed(result.skill.items())},
+        "years": result.years.assign_coords(model=[name.get(method, method) for method in result.skill]),
+    }
+    result, bench = result.model_copy(update=update), Workbench(root)
+    with write_monsoon(bench, result, tmp_path / "m.csv").open(encoding="utf-8-sig") as file:
+        leads = {row["method"]: row["lead"] for row in csv.DictReader(file)}
+    assert (leads["nested"], leads["system:alder"]) == ("4", "1")
+    stored = xr.load_dataset(write_monsoon(bench, result, tmp_path / "m.nc")).sel(model="system:alder")
+    assert (stored["lead"], stored["cc"]) == (1, result.skill["system:alder"].cc.value)
 
 
 def test_no_line_crosses_years_that_were_not_forecast():

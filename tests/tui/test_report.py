@@ -17,6 +17,8 @@ from PIL import Image
 from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.engine import Workbench
 from meiyu.tui.report import check_path, write_report
+from meiyu.tui.report.page import Folded
+from meiyu.tui.report.sections import skill as skill_section
 from meiyu.tui.views import words
 from meiyu.tui.views.documents import document
 
@@ -56,6 +58,14 @@ def test_html_loads_nothing_and_every_picture_is_labelled(html):
     pictures = [base64.b64decode(data) for data in re.findall(r'base64,([^"]*)"', html)]
     assert len(pictures) >= 15
     assert all("SYNTHETIC" in "".join(ElementTree.fromstring(svg).itertext()) for svg in pictures)
+
+
+def test_the_table_of_years_is_that_of_the_reports_model(bench):
+    skill = bench.skill(start_month=5)
+    (folded,) = [block for block in skill_section.own(skill, "ridge") if isinstance(block, Folded)]
+    assert "ridge" in folded.sheet.title
+    shown = [row.cells[1].value for row in folded.sheet.rows]
+    assert shown == skill.years["acc"].sel(model="ridge").values.tolist()
 
 
 def test_json_holds_what_the_commands_give(bench, cases, tmp_path):

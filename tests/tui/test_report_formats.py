@@ -17,7 +17,7 @@ from meiyu.cache.settings import Settings
 from meiyu.tui.drawing import scales
 from meiyu.tui.drawing.layers import Field, Points
 from meiyu.tui.drawing.maps import Map
-from meiyu.tui.drawing.sheet import facts
+from meiyu.tui.drawing.sheet import Sheet, facts
 from meiyu.tui.report import write_page
 from meiyu.tui.report.figures.canvas import charts
 from meiyu.tui.report.figures.layers import colouring
@@ -25,6 +25,7 @@ from meiyu.tui.report.figures.maps import map_figure
 from meiyu.tui.report.netcdf import write_netcdf
 from meiyu.tui.report.page import Callout, Folded, Note, Page, Picture, Section
 from meiyu.tui.report.provenance import Provenance
+from meiyu.tui.report.sections import outlook
 from meiyu.tui.report.spreadsheet import write_rows
 
 NAMES = [
@@ -152,6 +153,33 @@ def test_a_cell_is_drawn_where_it_lies_even_across_the_date_line():
     np.testing.assert_allclose(centres, np.column_stack([lons, lats]), atol=1e-6)
     assert mesh.get_array().compressed().tolist() == [-80, 0, 80]
     assert "178°W" in [label.get_text() for label in figure.axes[0].get_xticklabels()]
+
+
+def test_cells_on_uneven_lines_leave_no_seam():
+    lats, lons, ids = np.array([0.0, 1.1, 2.0]), np.zeros(3), np.array(list("abc"))
+    figure = map_figure([Map(Points(lats, lons, lats, ids, ids, (1, 1)), scales.TERCILE)])
+    mesh = figure.axes[0].collections[0]
+    np.testing.assert_allclose(mesh.get_coordinates()[:, 0, 1], [-0.5, 0.55, 1.55, 2.5])
+    assert mesh.get_array().ravel().tolist() == lats.tolist()
+
+
+def test_each_station_is_drawn_once_in_its_own_colour():
+    lons, values, ids = np.arange(4.0), np.array([-80, 45, 80, np.nan]), np.array(list("abcd"))
+    layer = Points(lons, lons, values, ids, ids, faint=lons == 1)
+    lines = map_figure([Map(layer, scales.TERCILE)]).axes[0].lines
+    colours, classes = colouring(scales.TERCILE)
+    dots = [(x, line.get_mfc()) for line in lines if line.get_marker() == "o" for x in line.get_xdata()]
+    assert sorted(dots) == [(lon, colours(classes(value))) for lon, value in enumerate(values[:3])]
+    assert [line.get_xdata().tolist() for line in lines if line.get_marker() == "x"] == [[1]]
+
+
+def test_every_region_is_in_the_table_of_systems():
+    forecast = made_up.forecast()
+    regions = forecast.regions | {f"a province with a long name {n}": forecast.region for n in range(20)}
+    blocks = outlook.forecast(forecast.model_copy(update={"regions": regions}), region_chart=False)
+    sheets = [block.sheet if isinstance(block, Folded) else block for block in blocks]
+    tables = [each for each in sheets if isinstance(each, Sheet) and each.title.startswith("Each system")]
+    assert [column.name for table in tables for column in table.columns[1:]] == list(regions)
 
 
 @pytest.mark.filterwarnings("error")

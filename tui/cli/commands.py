@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -104,9 +105,12 @@ def _describe(error: BaseException) -> str:
 
 def _workspace_first(arguments: list[str]) -> list[str]:
     """Lets -w DIR follow the command too, where people tend to add it."""
-    for index, word in enumerate(arguments[:-1]):
-        if word in ("-w", "--workspace") and "--" not in arguments[:index]:
-            return [*arguments[index : index + 2], *arguments[:index], *arguments[index + 2 :]]
+    for index, word in enumerate(arguments):
+        if word == "--":
+            break
+        end = index + (1 if "=" in word else 2)
+        if re.fullmatch("-w|--workspace(=.+)?", word) and end <= len(arguments):
+            return [*arguments[index:end], *arguments[:index], *arguments[end:]]
     return arguments
 
 

@@ -17,6 +17,11 @@ class DateOrder(StrEnum):
     mdy = "mdy"
 
 
+class OtherMembers(StrEnum):
+    keep = "keep"
+    drop = "drop"
+
+
 def add(
     ctx: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, zips or folders.")],
@@ -46,6 +51,13 @@ def add(
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="One more code for missing; may be repeated.")
     ] = None,
+    period: Annotated[
+        str | None,
+        typer.Option(metavar="month|year|JJA", help="What each value covers, where a file gives only dates."),
+    ] = None,
+    other_members: Annotated[
+        OtherMembers | None, typer.Option(help="With --replace: cached members that the files lack.")
+    ] = None,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
@@ -63,10 +75,20 @@ def add(
     from ..views.workspace import added_page
 
     month = None if start is None else Month.parse(start)
-    for_tables = {"column": column, "sheet": sheet, "encoding": encoding, "missing": tuple(missing or ())}
-    for_tables["date_order"] = date_order and date_order.value
-    given: dict[str, Any] = {name: value for name, value in for_tables.items() if value}
-    given |= {"source": source, "variable": variable, "units": units, "member": member, "stations": stations}
+    given: dict[str, Any] = {
+        "source": source,
+        "variable": variable,
+        "units": units,
+        "member": member,
+        "stations": stations,
+        "column": column,
+        "sheet": sheet,
+        "encoding": encoding,
+        "date_order": date_order and date_order.value,
+        "missing": tuple(missing or ()),
+        "period": period,
+        "other_members": other_members and other_members.value,
+    }
     workspace = session.workspace(ctx)
     with session.working(workspace.root, cluster) as progress:
         added = workspace.add(

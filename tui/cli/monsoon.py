@@ -49,18 +49,15 @@ def monsoon(
       meiyu monsoon --index EA --lead 12 --hindcast 2005-2016 -o east-asia.html
       meiyu monsoon --index=-20,-11,125,145 --season DJFM --lead 3
     """
+    from ..report.monsoon import checked_path, write_monsoon
     from ..views.monsoon.page import page
 
     years, bench = options.year_range(hindcast, "--hindcast"), session.bench(ctx)
     with bench.pinned(), session.working(bench.root, cluster) as progress:
+        output = output and checked_path(bench, output)
+        result = bench.monsoon(index, lead, years, year, season, progress)
         if output:
-            from ..report.monsoon import checked_path, write_monsoon
-
-            output = checked_path(bench, output)
-            result = bench.monsoon(index, lead, years, year, season, progress)
             write_monsoon(bench, result, output, progress)
-        else:
-            result = bench.monsoon(index, lead, years, year, season, progress)
     session.show(as_json, result, lambda: page(result, details), grids)
     if output:
         session.say(f"Wrote {output}")

@@ -90,14 +90,8 @@ def region(
     """
     from ..views import workspace
 
-    shapes = [] if geojson is None else [str(geojson)]
-    if geojson and not geojson.name.lower().endswith("json"):
-        raise UsageError(f"--geojson takes a file that ends in .geojson or .json; {geojson} does not.")
-    # Decimal points tell a box, and spaces a list, where four numbers could be either.
-    if box is not None:
-        shapes.append(",".join(f"{edge:f}" for edge in options.box(box, "--box")))
-    if ids := options.names(stations):
-        shapes.append((" " if all(map(str.isdigit, ids)) else ",").join(ids) + "," * (" " in ids[0]))
+    ids = options.names(stations)
+    shapes = [each for each in (box and options.box(box, "--box"), ids and list(ids), geojson) if each]
     if len(shapes) > 1 or (not shapes and (name or by_area)):
         raise UsageError("Define a region with one of --box, --stations and --geojson.")
     bench = session.bench(ctx)

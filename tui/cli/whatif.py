@@ -9,21 +9,18 @@ from ...cache.errors import UsageError
 from . import options, session
 from .case import Chosen, takes_case
 
+_AMOUNTS = {"scale": ("factor", float), "swap": ("year", int)}
+
 
 def _edit(action: str, text: str, box: str | None) -> dict[str, Any]:
     """The fields of an Edit, from PREDICTOR[=VALUE][@S,N,W,E]."""
     what, own_box, place = text.partition("@")
     name, _, value = (part.strip() for part in what.partition("="))
-    form = {"zero": "PREDICTOR", "scale": "PREDICTOR=FACTOR", "swap": "PREDICTOR=YEAR"}[action]
+    key, kind = _AMOUNTS.get(action, ("", str))
+    form = f"PREDICTOR={key.upper()}".rstrip("=")
     wrong = UsageError(f"--{action} takes {form}, with `all` for every predictor; '{text}' is not that.")
     try:
-        amount = (
-            {"factor": float(value)}
-            if action == "scale"
-            else {"year": int(value)}
-            if action == "swap"
-            else {}
-        )
+        amount: dict[str, Any] = {key: kind(value)} if key else {}
     except ValueError:
         raise wrong from None
     if not name or (value and not amount) or not math.isfinite(amount.get("factor", 0)):

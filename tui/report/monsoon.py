@@ -29,6 +29,7 @@ _MEANINGS = {
     "trend_only": ("members with no predictor", "1"),
     "threshold": ("anomaly in standard deviations", "1"),
     "year": ("year in which the season ends", "1"),
+    "lead": ("months from the start to the season", "1"),
     "cc": ("correlation of the hindcasts with the observed index", "1"),
     "rmse": ("root mean square error of the hindcasts", "percent"),
     "noise_floor_cc": ("median correlation of the published protocol on shuffled years", "1"),
@@ -60,6 +61,11 @@ def write_monsoon(bench: Workbench, result: Monsoon, path: Path | str, progress:
     return path
 
 
+def _lead(result: Monsoon, method: str) -> int:
+    """A dynamical system may start later than the ensemble."""
+    return result.lead if method in sentences.METHODS else result.systems[method.removeprefix("system:")]
+
+
 def _write_csv(result: Monsoon, path: Path) -> None:
     """A row for each method and year. The method's skill goes with it, and the published one's floor."""
     from .spreadsheet import write_rows
@@ -73,7 +79,7 @@ def _write_csv(result: Monsoon, path: Path) -> None:
             result.noise_floor.cc if method == "as_published" else None,
         )
         series = (own[name].values.tolist() for name in _SERIES)
-        about = result.index, result.season, result.lead, method
+        about = result.index, result.season, _lead(result, method), method
         rows += [[*about, *values, result.normal_mm, *skill, data] for values in zip(*series, strict=True)]
     columns = ["index", "season", "lead", "method", *_SERIES, "normal_mm"]
     write_rows(path, [*columns, "cc", "rmse", "noise_floor_cc", "data"], rows)
@@ -84,9 +90,11 @@ def _write_netcdf(result: Monsoon, provenance: Provenance, path: Path) -> None:
 
     from .netcdf import write_dataset
 
-    scores = [(score.cc and score.cc.value, score.rmse) for score in result.skill.values()]
+    methods = result.years["model"].values.tolist()
+    scores = [(score.cc and score.cc.value, score.rmse) for score in map(result.skill.__getitem__, methods)]
     cc, rmse = np.array(scores, float).T
     dataset = result.years.assign(
+        lead=("model", [_lead(result, method) for method in methods]),
         cc=("model", cc),
         rmse=("model", rmse),
         noise_floor_cc=np.array(result.noise_floor.cc, float),

@@ -4,6 +4,8 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from ...cache.atomic import writing
@@ -15,20 +17,23 @@ from .quantities import QUANTITIES
 _FORMULA = re.compile(r'(^|[;\n][\s"]*)(?=[-=+@＝＋－＠])')
 
 
+@lru_cache(maxsize=64)
+def _text(text: str) -> str:
+    return _FORMULA.sub(r"\1'", safe(text).strip())
+
+
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
         return f"{value:.7g}" if math.isfinite(value) else ""
-    if isinstance(value, str):
-        return _FORMULA.sub(r"\1'", safe(value).strip())
-    return value
+    return _text(value) if isinstance(value, str) else value
 
 
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # Without the byte-order mark, Excel misreads Chinese names.
     with writing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_cell(value) for value in row] for row in (columns, *rows))
+        csv.writer(file).writerows(map(_cell, row) for row in chain([columns], rows))
 
 
 def _rows(forecast: Forecast, names: list[str]) -> Iterator[list[object]]:

@@ -17,13 +17,8 @@ if TYPE_CHECKING:
 
 
 def summary(analogues: Analogues) -> str:
-    kept = [row for row in analogues.years if row.kept]
-    alike = sum((row.observed_pct < 0) == analogues.dry for row in kept)
-    return (
-        f"Closest to this forecast of {words.pct(analogues.forecast_pct)}: "
-        f"{', '.join(str(row.year) for row in kept)}. "
-        f"{alike} of these {len(kept)} were {words.side(analogues.dry)} in {analogues.case.region}."
-    )
+    size, years = words.pct(analogues.forecast_pct), ", ".join(map(str, analogues.kept))
+    return f"The years whose observed rain was closest to this forecast of {size}: {years}."
 
 
 def _ranked(cell: Cell, rank: int) -> Cell:

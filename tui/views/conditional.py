@@ -14,8 +14,6 @@ from .banner import banner, stack
 if TYPE_CHECKING:
     from ...engine.results.conditional import ConditionalSkill, SkillSplit
 
-_SCORES = {"acc": "ACC", "ps": "Ps"}
-
 
 def summary(conditional: ConditionalSkill) -> str:
     return conditional.record.sentence
@@ -34,7 +32,7 @@ def splits_sheet(conditional: ConditionalSkill) -> Sheet:
     rows = []
     for split in conditional.splits:
         spec = "z.2f" if split.score == "acc" else "z.1f"
-        cells = [word(split.driver), word(_SCORES[split.score])]
+        cells = [word(split.driver), word(words.SCORES[split.score])]
         cells += [number(split.analogue_median, spec), number(split.other_median, spec)]
         cells += [number(split.gain, f"+{spec}"), number(split.null_median, f"+{spec}"), number(split.p)]
         rows.append(Row(f"{split.driver} {split.score}", cells))
@@ -76,14 +74,14 @@ def split_chart(split: SkillSplit) -> Lines:
         Series("analogues", list(split.analogue), list(split.analogue.values()), "warn", "X", joined=False),
     ]
     return Lines(
-        f"{_SCORES[split.score]}, {split.driver}-driven", series, 0 if split.score == "acc" else None
+        f"{words.SCORES[split.score]}, {split.driver}-driven", series, 0 if split.score == "acc" else None
     )
 
 
 def null_chart(split: SkillSplit) -> Histogram:
     rule = Rule("this case", split.gain, "warn", "X")
     return Histogram(
-        f"Gain in {_SCORES[split.score]}, {split.driver}-driven", "other forecasts", split.null, [rule]
+        f"Gain in {words.SCORES[split.score]}, {split.driver}-driven", "other forecasts", split.null, [rule]
     )
 
 

@@ -6,8 +6,9 @@ import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import BaseModel
 
@@ -23,10 +24,13 @@ Document = dict[str, Any]
 
 _MODELS = ("default", "vit", "ridge", "cca", "raw")
 _OMIT = object()
+_MOST_INDENTED = 500_000
 
 
 def dumps(document: object) -> str:
-    return json.dumps(document, allow_nan=False, indent=2)
+    """Indented if it is short enough to be read: that doubles the size, and is several times slower."""
+    text = json.dumps(document, allow_nan=False)
+    return text if len(text) > _MOST_INDENTED else json.dumps(document, indent=2)
 
 
 def document(result: object, grids: bool = False) -> Document:
@@ -54,7 +58,13 @@ def _plain(value: Any, grids: bool) -> Any:
         return {key: item for key, item in pairs if item is not _OMIT}
     if isinstance(value, list | tuple):
         return [_plain(item, grids) for item in value]
-    return _plain(value.tolist(), grids)
+    return _listed(value)
+
+
+def _listed(array: Any) -> Any:
+    import numpy as np
+
+    return (np.where(np.isfinite(array), array, None) if array.dtype.kind == "f" else array).tolist()
 
 
 def _labelled(array: Any, grids: bool) -> Any:
@@ -63,7 +73,7 @@ def _labelled(array: Any, grids: bool) -> Any:
         if not grids:
             return _OMIT
         dataset = dataset.transpose(..., "lat", "lon")
-        return {str(name): _plain(variable.values, grids) for name, variable in dataset.variables.items()}
+        return {str(name): _listed(variable.values) for name, variable in dataset.variables.items()}
     along = next((dim for dim in ("point", "year") if dim in dataset.dims), next(iter(dataset.dims)))
     return _records(dataset, along)
 
@@ -71,10 +81,10 @@ def _labelled(array: Any, grids: bool) -> Any:
 def _records(dataset: xr.Dataset, along: str) -> list[Document]:
     """One record for each step along a dimension. Other dimensions become objects keyed by their labels."""
 
-    def nested(values: Any, dims: tuple) -> Any:
+    def nested(rows: list, dims: tuple) -> list:
         if not dims:
-            return _plain(values, False)
-        return {label: nested(each, dims[1:]) for label, each in zip(labels[dims[0]], values, strict=True)}
+            return rows
+        return [dict(zip(labels[dims[0]], nested(row, dims[1:]), strict=True)) for row in rows]
 
     labels = {dim: [str(label) for label in dataset[dim].values] for dim in dataset.dims if dim != along}
     columns = {}
@@ -82,14 +92,24 @@ def _records(dataset: xr.Dataset, along: str) -> list[Document]:
         if along in dataset[name].dims:
             array = dataset[name].transpose(along, ...)
             key = "id" if name == "point" else str(name)
-            inner = array.dims[1:]
-            columns[key] = [nested(values, inner) for values in array.values.tolist()]
+            columns[key] = nested(_listed(array.values), array.dims[1:])
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+@cache
+def _estimates(kind: type[BaseModel]) -> set[str]:
+    """The fields that hold a score with its interval. Both keys are there even when the score is not."""
+    return {
+        name
+        for name, field in kind.model_fields.items()
+        if any(getattr(each, "__name__", "") == "Estimate" for each in get_args(field.annotation))
+    }
 
 
 def _result(result: BaseModel, grids: bool) -> Document:
     """Where a result came from stands beside its numbers, and those left out are listed as those used are."""
     made: Document = {}
+    estimates = _estimates(type(result))
     for name, value in result:
         if name == "origin":
             made |= _result(value, grids)
@@ -98,8 +118,9 @@ def _result(result: BaseModel, grids: bool) -> Document:
             made["left_out_reasons"] = {each.system: each.reason for each in value}
         elif name == "notes":
             made["notes"] = list(dict.fromkeys([*made.get("notes", []), *value]))
-        elif type(value).__name__ == "Estimate":
-            made[name], made[f"{name}_interval"] = _plain((value.value, (value.low, value.high)), grids)
+        elif name in estimates:
+            pair = (value.value, (value.low, value.high)) if value else (None, None)
+            made[name], made[f"{name}_interval"] = _plain(pair, grids)
         elif (item := _plain(value, grids)) is not _OMIT:
             made[name] = item
     finish = _FINISHES.get(type(result).__name__)
@@ -122,7 +143,7 @@ def _comparison(comparison: Comparison, made: Document) -> Document:
 
 
 def _skill(skill: Skill, made: Document) -> Document:
-    absent = {"acc": None, "ps": None, "rpss": None}
+    absent = dict.fromkeys(made["models"]["default"])
     made["models"] = dict.fromkeys(_MODELS, absent) | made["models"]
     return made
 
@@ -131,5 +152,6 @@ _FINISHES: dict[str, Callable[[Any, Document], Document]] = {
     "Forecast": _forecast,
     "Comparison": _comparison,
     "Skill": _skill,
+    "Monsoon": lambda monsoon, made: made | {"standing": monsoon.standing},
     "Analogues": lambda analogues, made: made | {"kept": analogues.kept},
 }

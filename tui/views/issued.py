@@ -140,7 +140,7 @@ def track_sheet(record: TrackRecord) -> Sheet:
         cells += [finding_cell(each.overall), anomaly(own.issued_pct), anomaly(own.observed_pct)]
         rows.append(
             Row(
-                each.name,
+                f"{each.name} {each.version}",
                 [*cells, number(each.acc, "z.2f"), number(each.ps, ".1f"), number(each.rpss, "z.2f")],
             )
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rich.console import RenderableType
 
+from ...engine.results.perturbation import PERTURBATION_LEVEL, Perturbation
 from ..drawing import scales
 from ..drawing.charts import Histogram, Lines, Rule, Series
 from ..drawing.layers import Field
@@ -17,9 +18,7 @@ from .words import HELP, METHODS
 
 if TYPE_CHECKING:
     from ...engine.results.case import Outline
-    from ...engine.results.perturbation import Perturbation
 
-_LEVEL = 0.05
 _MOVED = "The same p against the mask moved to random places and predictors: the harder control."
 
 
@@ -28,20 +27,20 @@ def summary(test: Perturbation) -> str:
     if not test.cases:
         return f"Testing {strongest}."
     own, years = test.cases[0], words.count(len(test.cases), "year")
-    passed = sum(each.removal.p <= _LEVEL for each in test.cases)
+    passed = sum(each.removal.p <= PERTURBATION_LEVEL for each in test.cases)
     text = (
         f"Removing {strongest} takes Φ from {own.baseline:+z.2f} to {own.removal.guided:+z.2f}; "
         f"keeping only that gives {own.retention.guided:+z.2f}. "
-        f"Removal beats {words.count(test.masks, 'random mask')} in {passed} of {years}."
+        f"Against {words.count(test.masks, 'random mask')}, Removal passes in {passed} of {years}."
     )
-    if 1 / (test.masks + 1) > _LEVEL:
+    if 1 / (test.masks + 1) > PERTURBATION_LEVEL:
         text += " With so few masks p cannot reach 0.05."
     return text + " Φ is too near zero for the test to mean much." * test.near_zero
 
 
 def _p(value: float) -> Cell:
     cell = number(value, ".3f" if value < 0.005 or 0.045 < value < 0.055 else ".2f")
-    return cell._replace(text=f"✓ {cell.text}", tone="good") if value <= _LEVEL else cell
+    return cell._replace(text=f"✓ {cell.text}", tone="good") if value <= PERTURBATION_LEVEL else cell
 
 
 def perturbation_sheet(test: Perturbation) -> Sheet:

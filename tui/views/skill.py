@@ -14,13 +14,13 @@ from ..drawing.maps import Map
 from ..drawing.sheet import Cell, Column, Row, Sheet, Whole, anomaly, number, word
 from . import words
 from .banner import heading, stack
-from .words import HELP
+from .words import HELP, SCORES
 
 if TYPE_CHECKING:
     from ...engine.results.skill import Estimate, Skill
 
-SCORES = {"acc": "ACC", "ps": "Ps", "rpss": "RPSS"}
 _INTERVAL = "Brackets: bootstrap 95% intervals over years."
+_CEILING = "Reanalysis knows the season's circulation, so its skill is a ceiling, not a forecast's."
 
 
 def title(skill: Skill) -> str:
@@ -29,6 +29,11 @@ def title(skill: Skill) -> str:
 
 def cautions(skill: Skill) -> list[str]:
     return [words.SYNTHETIC] * skill.synthetic + words.left_out_lines(skill.left_out) + skill.notes
+
+
+def rival(skill: Skill) -> str:
+    """The baseline that a model has to beat."""
+    return "raw" if "raw" in skill.models else "cca"
 
 
 def skill_heading(skill: Skill) -> Text:
@@ -70,7 +75,7 @@ def skill_sheet(skill: Skill) -> Sheet:
             number(model.roc_above),
         ]
         rows.append(Row(name, cells, name == "default"))
-    notes = [_INTERVAL]
+    notes = [_INTERVAL] + [_CEILING] * (skill.start_month is None)
     if skill.ps_constant is not None:
         notes.append(
             f"Ps flatters: a constant {skill.constant_pct or 0:+.0f}% scores {skill.ps_constant:.1f}. "
@@ -106,19 +111,16 @@ def starts_sheet(skills: list[Skill], model: str = "default") -> Sheet:
         name, ours = words.driver(skill.start_month), skill.models[model]
         cells = [word(name), number(skill.years.sizes["year"], ".0f"), estimate(ours.acc, judged=True)]
         cells += [estimate(ours.rpss, judged=True), number(ours.ps and ours.ps.value, ".1f")]
-        for rival in (skill.models.get("raw"), skill.models.get("cca")):
-            cells.append(number(rival and rival.acc and rival.acc.value, "z.2f"))
+        for other in (skill.models.get("raw"), skill.models.get("cca")):
+            cells.append(number(other and other.acc and other.acc.value, "z.2f"))
         rows.append(Row(name, cells))
-    notes = [
-        _INTERVAL,
-        "Reanalysis knows the season's circulation, so its skill is a ceiling, not a forecast's.",
-    ]
+    notes = [_INTERVAL] + [_CEILING] * any(skill.start_month is None for skill in skills)
     return Sheet(f"Skill of {model} by start month", columns, rows, notes).filled()
 
 
-def years_sheet(skill: Skill) -> Sheet:
-    years, ours = skill.years, skill.years.sel(model="default")
-    others = [name for name in skill.models if name != "default"]
+def years_sheet(skill: Skill, model: str = "default") -> Sheet:
+    years, ours = skill.years, skill.years.sel(model=model)
+    others = [name for name in skill.models if name != model]
     columns = [Column("Year", numeric=False), *(Column(name, help=HELP[name]) for name in SCORES.values())]
     columns += [Column("Region %", priority=1), Column("Obs %", priority=1)]
     columns += [Column(f"{name} ACC", priority=2) for name in others]
@@ -134,15 +136,15 @@ def years_sheet(skill: Skill) -> Sheet:
         Row(str(year), [Cell(year, str(year)), *cells])
         for year, *cells in zip(years["year"].values.tolist(), *series, strict=True)
     ]
-    return Sheet("Year by year", columns, rows).filled()
+    return Sheet(f"Skill of {model}, year by year", columns, rows).filled()
 
 
 def years_chart(skill: Skill, score: str = "acc") -> Lines:
-    """`default` beside the baseline that it has to beat."""
-    years, rival = skill.years["year"].values, "raw" if "raw" in skill.models else "cca"
-    series = [Series("default", years, skill.years[score].sel(model="default").values, "wet", "o")]
-    if rival in skill.models:
-        series.insert(0, Series(rival, years, skill.years[score].sel(model=rival).values, "dim"))
+    years, scores = skill.years["year"].values, skill.years[score]
+    series = [
+        Series(rival(skill), years, scores.sel(model=rival(skill)).values, "dim"),
+        Series("default", years, scores.sel(model="default").values, "wet", "o"),
+    ]
     return Lines(f"{SCORES[score]} year by year", series, skill.ps_constant if score == "ps" else 0)
 
 

@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 _COUNTED = {"forecast": "start", "simulation": "member"}
 
 
-def _some(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def overview(status: Status) -> Sheet:
     newest = status.starts[0] if status.starts else None
     present = newest and f"{len(newest.systems)} of {words.count(len(status.systems), 'system')}"
@@ -29,11 +25,11 @@ def overview(status: Status) -> Sheet:
         ("Domain", f"{degrees.area(status.domain)}, {status.resolution:g} degree grid"),
         ("Predictors", ", ".join(status.predictors)),
         ("Season", f"{status.season}, against the normal of {status.climatology[0]}–{status.climatology[1]}"),
-        ("Regions", _some(status.regions, 8)),
+        ("Regions", words.some(status.regions, 8)),
         ("Newest start", newest and f"{newest.start}, {present}: {', '.join(newest.systems)}"),
         ("Reanalysis", words.spans(status.years)),
         ("Model", training.summary(status.training) if status.training else "not trained"),
-        ("Issued", _some(issued, 3)),
+        ("Issued", words.some(issued, 3)),
     ]
     return facts("", pairs)
 

@@ -65,9 +65,7 @@ def changes_sheet(whatif: WhatIf) -> Sheet:
 def change_map(whatif: WhatIf) -> Map:
     values, before = whatif.change_pct.values, whatif.before
     layer = Points.of(before.points, values, before.cell)
-    return Map(
-        layer, scales.rain(values), "Change, percentage points", before.regions[whatif.case.region].outline
-    )
+    return Map(layer, scales.rain(values), "Change, percentage points", before.region.outline)
 
 
 def whatif_maps(whatif: WhatIf) -> list[Map]:

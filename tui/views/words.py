@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...cache.months import MONTH_NAMES
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SYNTHETIC = "SYNTHETIC DATA: a generated world, not real weather."
 IN_SAMPLE = "IN-SAMPLE: the model was trained on this year, so this is no test of it."
 METHODS = {"lrp": "LRP", "ig": "IG", "gig": "Guided IG"}
+SCORES = {"acc": "ACC", "ps": "Ps", "rpss": "RPSS"}
 HELP = {
     "Anomaly": "The season's rain above (+) or below (-) the normal, as a percentage of the normal.",
     "Std": "The anomaly in standard deviations of the season's rain.",
@@ -52,6 +53,10 @@ def chance(probability: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def spans(years: Iterable[int]) -> str:

@@ -53,18 +53,18 @@ def peek_page(peek: Peek, synthetic: bool) -> RenderableType:
     return Group(*lines, *[look.text(words.SYNTHETIC, "warn")] * synthetic)
 
 
-def _shape(spec: RegionSpec) -> str:
+def shape(spec: RegionSpec) -> str:
     if spec.box:
         return degrees.area(spec.box)
     if spec.stations:
-        return f"stations {', '.join(spec.stations)}"
+        return f"stations {words.some(spec.stations, 12)}"
     return f"{spec.feature} in {spec.geojson}" if spec.feature else str(spec.geojson)
 
 
 def regions_sheet(regions: Mapping[str, RegionSpec], added: Sequence[str] = ()) -> Sheet:
     columns = [Column(name, numeric=False) for name in ("Region", "Shape", "Weights")]
     rows = [
-        Row(name, [word(name), word(_shape(spec)), word(spec.weight)], name in added)
+        Row(name, [word(name), word(shape(spec)), word(spec.weight)], name in added)
         for name, spec in regions.items()
     ]
     title = f"Added {words.count(len(added), 'region')}" if added else "Regions"

@@ -10,6 +10,7 @@ from ....engine.results.explanation import Explanation
 from ....engine.results.forecast import Forecast
 from ....engine.results.perturbation import MaskTest, Perturbation
 from ...views import words
+from ...views.explanation import ranked
 from .canvas import BLUE, DRY, GREY, INK, PALE, RED, WET, add_legend, charts
 
 _METHOD_COLOURS = {"lrp": BLUE, "ig": "#e69f00", "gig": "#56b4e9"}
@@ -21,7 +22,7 @@ def region_figure(forecasts: list[Forecast]) -> Figure:
     figure, (chances, spread) = charts(
         titles, columns=2, height=0.2 + 0.3 * len(forecasts), left=0.7, below=0.2
     )
-    regions, rows = [f.regions[f.case.region] for f in forecasts], np.arange(len(forecasts))
+    regions, rows = [f.region for f in forecasts], np.arange(len(forecasts))
     start = np.zeros(len(rows))
     for key, label, colour in (
         ("p_below", "dry", DRY),
@@ -70,8 +71,7 @@ def plume_figure(plume: Plume, year: int) -> Figure:
 
 def shares_figure(explanation: Explanation) -> Figure:
     figure, (axes,) = charts([""], columns=1, height=1.4, below=0.2)
-    first = next(iter(explanation.methods.values())).shares
-    names, width = sorted(first, key=first.__getitem__, reverse=True), 0.75 / len(explanation.methods)
+    names, width = ranked(explanation, next(iter(explanation.methods))), 0.75 / len(explanation.methods)
     for index, (method, attribution) in enumerate(explanation.methods.items()):
         places = np.arange(len(names)) + (index + 0.5) * width - 0.375
         shares = [100 * attribution.shares[name] for name in names]

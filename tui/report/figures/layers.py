@@ -1,6 +1,7 @@
 """What goes inside one map's frame: shading, coasts, contours, arrows and the region."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -16,6 +17,8 @@ from .canvas import BLUE, INK, RED
 # ColorBrewer's, which stay apart for colour-blind readers.
 _PALETTES = {"rain": "BrBG", "signed": "RdBu_r", "heat": "YlOrRd", "amount": "GnBu"}
 _LEAST_FOR_CONTOURS = 6
+_MOST_VECTOR_STATIONS = 1000
+_NO_VALUE = "#e6e9ec"
 
 
 def colouring(scale: Scale) -> tuple[ListedColormap, BoundaryNorm]:
@@ -42,39 +45,51 @@ def _hatch(axes: Axes, lats: np.ndarray, lons: np.ndarray, where: np.ndarray) ->
     area.remove()
 
 
+def _edges(centres: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
+    """The edges along one axis, and each point's place among them. Rows that hold no point stay empty."""
+    lines, index = np.unique(centres, return_inverse=True)
+    apart, middles = np.diff(lines) > 1.5 * size, (lines[1:] + lines[:-1]) / 2
+    lows, highs = lines[np.r_[True, apart]] - size / 2, lines[np.r_[apart, True]] + size / 2
+    edges = np.sort(np.r_[lows, middles[~apart], highs])
+    return edges, (np.searchsorted(edges, lines) - 1)[index]
+
+
 def _cells(axes: Axes, layer: Points, cell: tuple[float, float], scale: Scale) -> None:
-    (lats, rows), (lons, columns) = (np.unique(a, return_inverse=True) for a in (layer.lats, layer.lons))
-    # Each cell has its own two edges, so rows that hold no point stay empty.
-    y, x = (
-        np.add.outer(a, [-0.4999 * d, 0.4999 * d]).ravel() for a, d in zip((lats, lons), cell, strict=True)
-    )
+    (y, rows), (x, columns) = _edges(layer.lats, cell[0]), _edges(layer.lons, cell[1])
     values = np.full((len(y) - 1, len(x) - 1), np.nan)
-    values[2 * rows, 2 * columns] = layer.values
+    values[rows, columns] = layer.values
     cmap, norm = colouring(scale)
-    axes.set_facecolor("#e6e9ec")
+    axes.set_facecolor(_NO_VALUE)
     axes.pcolormesh(x, y, values, cmap=cmap, norm=norm, rasterized=True)
     if layer.faint is not None:
-        faint = np.zeros((len(lats), len(lons)), bool)
+        faint = np.zeros(values.shape, bool)
         faint[rows, columns] = layer.faint & np.isfinite(layer.values)
-        _hatch(axes, y, x, faint.repeat(2, axis=0).repeat(2, axis=1))
+        # Each edge twice, so that the hatching ends where its cell does.
+        _hatch(axes, y.repeat(2)[1:-1], x.repeat(2)[1:-1], faint.repeat(2, axis=0).repeat(2, axis=1))
 
 
 def _stations(axes: Axes, layer: Points, scale: Scale, points_a_degree: float) -> None:
     size = float(np.clip(0.62 * layer.reach[0] * points_a_degree, 3.2, 11))
-    cmap, norm = colouring(scale)
-    known = np.isfinite(layer.values)
-    weak = known & (layer.faint if layer.faint is not None else False)
-    axes.plot(layer.lons[~known], layer.lats[~known], ".", color="0.6", markersize=1.5)
-    colours, sizes = cmap(norm(layer.values[known])), np.where(weak, 0.75 * size, size)[known] ** 2
-    axes.scatter(
-        layer.lons[known], layer.lats[known], sizes, colours, edgecolors=INK, linewidths=0.3, zorder=3
-    )
-    axes.plot(layer.lons[weak], layer.lats[weak], "x", color=INK, ms=0.36 * size, mew=0.45, zorder=3.5)
+    colours, classes = colouring(scale)[0], scale.classify(layer.values)
+    weak = (classes >= 0) & (layer.faint if layer.faint is not None else False)
+
+    def mark(where: np.ndarray, marker: str, **look: Any) -> None:
+        if where.any():
+            axes.plot(layer.lons[where], layer.lats[where], marker, rasterized=dense, zorder=3, **look)
+
+    dense = len(classes) > _MOST_VECTOR_STATIONS
+    mark(classes < 0, ".", color="0.6", ms=1.5)
+    # A class at a time is far quicker than a scatter. The strongest go on top.
+    for each in sorted(range(colours.N), key=lambda each: abs(each - scale.neutral)):
+        look = {"mfc": colours(each), "mec": INK, "mew": min(size / 25, 0.3)}
+        mark((classes == each) & weak, "o", ms=0.75 * size, **look)
+        mark((classes == each) & ~weak, "o", ms=size, **look)
+    mark(weak, "x", color=INK, ms=0.36 * size, mew=min(size / 11, 0.45))
 
 
 def _field(axes: Axes, field: Field, scale: Scale) -> None:
     cmap, norm = colouring(scale)
-    axes.set_facecolor("#e6e9ec")
+    axes.set_facecolor(_NO_VALUE)
     if min(field.values.shape) < _LEAST_FOR_CONTOURS:
         axes.pcolormesh(field.lons, field.lats, field.values, cmap=cmap, norm=norm, rasterized=True)
     elif np.isfinite(field.values).any():

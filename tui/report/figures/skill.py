@@ -5,13 +5,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ....cache.months import MONTH_NAMES
 from ....engine.results.conditional import ConditionalSkill
 from ....engine.results.skill import Skill
-from ...views import words
+from ...views.skill import rival
+from ...views.words import SCORES
 from .canvas import BLUE, DRY, GREY, INK, PALE, RED, WET, add_legend, charts
 
 _COLOURS = {"default": BLUE, "vit": "#56b4e9", "ridge": "#e69f00", "cca": "#cc79a7", "raw": GREY}
-_SCORES = {"acc": "ACC", "ps": "Ps", "rpss": "RPSS"}
 
 
 def _ps_floors(axes: Axes, skills: list[Skill]) -> None:
@@ -24,9 +25,9 @@ def _ps_floors(axes: Axes, skills: list[Skill]) -> None:
 
 def scores_figure(skills: list[Skill]) -> Figure:
     """Every model's scores and their intervals, for each way of driving it."""
-    figure, panels = charts(list(_SCORES.values()), columns=3, left=0.45, below=0.3)
+    figure, panels = charts(list(SCORES.values()), columns=3, left=0.45, below=0.35)
     models = [name for name in _COLOURS if any(name in skill.models for skill in skills)]
-    for axes, score in zip(panels, _SCORES, strict=True):
+    for axes, score in zip(panels, SCORES, strict=True):
         for name, offset in zip(models, np.linspace(-0.3, 0.3, len(models)), strict=True):
             found = [getattr(skill.models.get(name), score, None) for skill in skills]
             value, low, high = np.array([(e.value, e.low, e.high) if e else [np.nan] * 3 for e in found]).T
@@ -37,8 +38,8 @@ def scores_figure(skills: list[Skill]) -> Figure:
             _ps_floors(axes, skills)
         else:
             axes.axhline(0, color=INK, linewidth=0.5)
-        labels = [words.driver(skill.start_month).replace(" ", "\n") for skill in skills]
-        axes.set_xticks(range(len(skills)), labels)
+        labels = [MONTH_NAMES[s.start_month - 1] if s.start_month else "reanalysis" for s in skills]
+        axes.set_xticks(range(len(skills)), labels, rotation=30 * (len(skills) > 4))
         axes.set_xlim(-0.55, len(skills) - 0.45)
     add_legend(figure)
     return figure
@@ -50,12 +51,11 @@ def years_figure(skill: Skill, model: str) -> Figure:
     )
     years, observed = skill.years["year"].values, skill.years["observed_region_pct"].values
     rain.bar(years, observed, 0.7, color=PALE, label="observed")
-    for name in dict.fromkeys([model, "raw" if "raw" in skill.models else "cca"]):
-        if name in skill.models:
-            look = {"color": _COLOURS[name], "marker": "o", "markersize": 2.5, "label": name}
-            look |= {"linewidth": 1.3, "zorder": 3} if name == model else {"linewidth": 0.7}
-            rain.plot(years, skill.years["region_pct"].sel(model=name).values, **look)
-            acc.plot(years, skill.years["acc"].sel(model=name).values, **look)
+    for name in dict.fromkeys([model, rival(skill)]):
+        look = {"color": _COLOURS[name], "marker": "o", "markersize": 2.5, "label": name}
+        look |= {"linewidth": 1.3, "zorder": 3} if name == model else {"linewidth": 0.7}
+        rain.plot(years, skill.years["region_pct"].sel(model=name).values, **look)
+        acc.plot(years, skill.years["acc"].sel(model=name).values, **look)
     for axes, label in ((rain, "Anomaly (%)"), (acc, "ACC")):
         axes.axhline(0, color=INK, linewidth=0.5)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
@@ -83,7 +83,7 @@ def reliability_figure(skill: Skill, model: str) -> Figure:
 
 def conditional_figure(conditional: ConditionalSkill) -> Figure:
     scores = list(dict.fromkeys(split.score for split in conditional.splits))
-    figure, panels = charts([_SCORES[score] for score in scores], columns=2, below=0.25)
+    figure, panels = charts([SCORES[score] for score in scores], columns=2, below=0.25)
     for axes, score in zip(panels, scores, strict=True):
         splits = [split for split in conditional.splits if split.score == score]
         for side, label, colour in ((-0.19, "analogue years", BLUE), (0.19, "other years", GREY)):

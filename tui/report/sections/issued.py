@@ -1,6 +1,7 @@
 """What was issued for this case, and how issued forecasts have done."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ....engine.results.issued import Issued, TrackRecord
 from ...views import issued as view
@@ -18,4 +19,4 @@ def version(issued: Issued | None) -> Iterator[Block]:
 
 def track_record(record: TrackRecord) -> Iterator[Block]:
     yield view.track_sheet(record)
-    yield view.tallies_sheet(record)
+    yield replace(view.tallies_sheet(record), notes=record.notes)

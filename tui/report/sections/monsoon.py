@@ -1,26 +1,21 @@
 """The monsoon report, section by section."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from ....engine.results.monsoon import Monsoon
 from ...drawing.sheet import facts
 from ...views.monsoon import pictures, sentences, tables
-from ...views.status import holdings_sheet
 from ..figures.maps import map_figure
 from ..figures.monsoon import hindcast_figure, members_figure, predictors_figure
 from ..page import Block, Callout, Folded, Page, Picture, Section
 from ..provenance import Provenance
+from .about import data_sheet
 
 
 def _forecast(result: Monsoon) -> Iterator[Block]:
-    skilful, judgement = sentences.judgement(result)
-    yield Callout(
-        sentences.outlook(result),
-        f"{sentences.three_figures(result)} {judgement}",
-        "good" if skilful else "warn",
-    )
+    text = f"{sentences.three_figures(result)} {sentences.judgement(result)}"
+    yield Callout(sentences.outlook(result), text, "good" if result.standing == "skilful" else "warn")
     caption = "Each year is forecast from scratch. The whisker is the nested forecast's 80% range."
     yield Picture("Hindcasts and the forecast", caption, partial(hindcast_figure, result))
     yield tables.forecast_sheet(result)
@@ -53,8 +48,7 @@ def _climate(result: Monsoon) -> Iterator[Block]:
 
 
 def _about(result: Monsoon, provenance: Provenance) -> Iterator[Block]:
-    notes = [f"Hash of the data: {provenance.data_hash[:16]}."]
-    yield replace(holdings_sheet(provenance.status), title="Data", notes=notes)
+    yield data_sheet(provenance)
     used = ", ".join(f"{field} ({source})" for field, source in result.sources.items())
     settings = [
         (name, ", ".join(map(str, value)) if isinstance(value, tuple) else str(value))

@@ -18,7 +18,7 @@ from ..figures.evidence import region_figure
 from ..figures.maps import map_figure
 from ..page import Block, Callout, Folded, Picture
 
-_MOST_ROWS = 500
+_MOST_ROWS, _MOST_COLUMNS = 500, 6
 _BESIDE = {"raw_pct": "the systems' own rain", "observed_pct": "what was observed"}
 
 
@@ -45,7 +45,8 @@ def lead_map(forecast: Forecast) -> Picture:
     case, (first, last) = forecast.case, forecast.origin.normal_years
     maps = [forecast_map(forecast, f) for f in ("anomaly_pct", "tercile") if f in fields(forecast)]
     maps = maps or [forecast_map(forecast, "mm")]
-    caption = f"Against the normal of {first}–{last}. {_marks(forecast)}"
+    white = " In (b), white is where near normal is likeliest, or no tercile reaches 40%." * (len(maps) > 1)
+    caption = f"Against the normal of {first}–{last}.{white} {_marks(forecast)}"
     return Picture(
         f"Rain forecast for {case.season} {case.year}", caption, partial(map_figure, maps, len(maps))
     )
@@ -64,14 +65,16 @@ def forecast(forecast: Forecast, region_chart: bool) -> Iterator[Block]:
     if region_chart:
         yield _region_picture([forecast])
     if len(forecast.origin.systems) > 1:
-        yield _upright(forecast)
+        yield from _systems(forecast)
     if "p_exceed" in fields(forecast):
         chance = forecast_map(forecast, "p_exceed")
         yield Picture(chance.title, _marks(forecast), partial(map_figure, [chance]))
     if beside := [name for name in ("raw_pct", "observed_pct") if name in fields(forecast)]:
         yield _side_by_side(forecast, ["anomaly_pct", *beside])
-    if forecast.regions[forecast.case.region].count <= _MOST_ROWS:
+    if forecast.region.count <= _MOST_ROWS:
         yield Folded(points_sheet(forecast))
+    else:
+        yield "The region has too many points to list. A report that ends in .csv or .nc holds them all."
 
 
 def _side_by_side(forecast: Forecast, shown: list[str]) -> Picture:
@@ -82,9 +85,13 @@ def _side_by_side(forecast: Forecast, shown: list[str]) -> Picture:
     return Picture(title, caption, partial(map_figure, maps, len(maps)))
 
 
-def _upright(forecast: Forecast) -> Block:
+def _systems(forecast: Forecast) -> Iterator[Block]:
     """Regions are this table's columns, and a page has room for only so many."""
-    return systems_sheet(forecast).fitting(110)
+    names = list(forecast.regions)
+    for first in range(0, len(names), _MOST_COLUMNS):
+        some = names[first : first + _MOST_COLUMNS]
+        sheet = systems_sheet(forecast, some)
+        yield Folded(replace(sheet, title=f"{sheet.title}, in {', '.join(some)}")) if first else sheet
 
 
 def starts(comparison: Comparison) -> Iterator[Block]:

@@ -30,8 +30,9 @@ def own(skill: Skill, model: str) -> Iterator[Block]:
     )
     yield view.gaps_sheet(skill)
     yield Picture("Hindcasts year by year", "", partial(years_figure, skill, model))
-    rival = "raw" if "raw" in skill.models else "cca"
-    maps = [replace(view.skill_map(skill, name), title=name) for name in dict.fromkeys([model, rival])]
+    maps = [
+        replace(view.skill_map(skill, name), title=name) for name in dict.fromkeys([model, view.rival(skill)])
+    ]
     marks = "Hatched" if skill.cell else "Crossed"
     caption = f"{marks} where it is not above zero at the one-sided 95% level."
     yield Picture(
@@ -40,13 +41,14 @@ def own(skill: Skill, model: str) -> Iterator[Block]:
     if np.nansum(skill.reliability["count"].sel(model=model).values):
         caption = "Chances that mean what they say lie on the diagonal. Larger dots hold more forecasts."
         yield Picture(f"Reliability of {model}", caption, partial(reliability_figure, skill, model))
-    yield Folded(view.years_sheet(skill))
+    yield Folded(view.years_sheet(skill, model))
 
 
 def by_start(skills: list[Skill], model: str) -> Iterator[Block]:
     caption = (
-        "Bars are bootstrap 95% intervals over years. Ps flatters, so it stands beside two floors: the best "
-        "forecast that never changes, and the default model's forecasts given to the wrong years."
+        "Driven by reanalysis, or from a start month. Bars are bootstrap 95% intervals over years. "
+        "Ps flatters, so it stands beside two floors: the best forecast that never changes, and the "
+        "default model's forecasts given to the wrong years."
     )
     yield Picture("Every model's scores", caption, partial(scores_figure, skills))
     if len(skills) > 1:

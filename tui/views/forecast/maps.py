@@ -51,4 +51,4 @@ def forecast_map(forecast: Forecast, field: str = "anomaly_pct") -> Map:
         scale = scales.rising(values, "mm") if field == "mm" else scales.rain(values)
     faint = None if field in ("raw_pct", "observed_pct") else ~points["skilful"].values.astype(bool)
     layer = Points.of(points, values, forecast.cell, faint)
-    return Map(layer, scale, title, forecast.regions[forecast.case.region].outline)
+    return Map(layer, scale, title, forecast.region.outline)

@@ -24,8 +24,7 @@ def size(region: RegionForecast) -> str:
 
 
 def summary(forecast: Forecast) -> str:
-    case = forecast.case
-    region = forecast.regions[case.region]
+    case, region = forecast.case, forecast.region
     points = words.count(region.count, "cell" if forecast.cell else "station")
     text = f"{case.region}: {size(region)} on average over {points}; "
     text += f"{region.mm:.0f} mm against a normal of {region.normal_mm:.0f} mm."

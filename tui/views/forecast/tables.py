@@ -103,9 +103,9 @@ def points_sheet(forecast: Forecast, everywhere: bool = False) -> Sheet:
     return Sheet(title, columns, rows, [NO_SKILL] * (not all(table["skilful"]))).filled()
 
 
-def systems_sheet(forecast: Forecast) -> Sheet:
+def systems_sheet(forecast: Forecast, names: list[str] | None = None) -> Sheet:
     """Systems are rows, since there may be many more of them than fit across."""
-    regions = forecast.regions
+    regions = {name: forecast.regions[name] for name in names or forecast.regions}
     columns = [Column("Driven by", numeric=False)]
     columns += [Column(name, help=HELP["Anomaly"], priority=index) for index, name in enumerate(regions)]
     ours = "MME" if forecast.origin.systems else "reanalysis"

@@ -27,12 +27,13 @@ def every_year(result: Monsoon) -> xr.Dataset:
 
 
 def hindcast_chart(result: Monsoon, method: str = "nested", name: str = "nested") -> Lines:
-    years = every_year(result)["year"].values
+    by_year = every_year(result)
+    years = by_year["year"].values
     series = [
-        Series("observed", years, every_year(result)["observed_pct"].values, "dim", "x"),
-        Series(name, years, every_year(result)["anomaly_pct"].sel(model=method).values, "wet", "o"),
+        Series("observed", years, by_year["observed_pct"].values, "dim", "x"),
+        Series(name, years, by_year["anomaly_pct"].sel(model=method).values, "wet", "o"),
     ]
-    return Lines("Hindcasts and forecast, % of normal", series)
+    return Lines("Hindcasts and forecast: anomaly, %", series)
 
 
 def floor_chart(result: Monsoon) -> Histogram:
@@ -47,7 +48,7 @@ def spread_chart(result: Monsoon) -> Histogram:
     nested = result.forecast["nested"].anomaly_pct
     rules = [Rule(f"nested {nested:+z.1f}", nested, "wet", "N")]
     return Histogram(
-        f"{result.year}, % of normal", "members", result.ensemble["anomaly_pct"].values.tolist(), rules
+        f"{result.year}: anomaly, %", "members", result.ensemble["anomaly_pct"].values.tolist(), rules
     )
 
 

@@ -15,13 +15,21 @@ METHODS = {
     "as_published": ("As published", "Members picked on the very years that are scored, as in the paper."),
     "all_members": ("All members", "The mean of every member, with no picking."),
     "shrunk": ("Shrunk", "That mean, drawn towards climatology as far as earlier hindcasts advise."),
-    "precursors": ("Known precursors", "A ridge regression on five sea temperatures and the year."),
+    "precursors": (
+        "Known precursors",
+        "Ridge regression on four seas' temperatures, Niño-3.4's rise and the year.",
+    ),
     "best_so_far": ("Best so far", "Each year, the method with the least error in earlier hindcasts."),
     "climatology": ("Climatology", "The mean of the last 30 summers that had ended."),
     "trend": ("Trend", "The straight line through those summers."),
     "persistence": ("Persistence", "The last summer that had ended."),
 }
-_LEVEL = 0.05
+_STANDINGS = {
+    "untested": "{shuffles} cannot tell skill from luck.",
+    "luck": "No skill is shown: shuffled years often do as well (p {p}).",
+    "worse": "It beats the shuffled years (p {p}), but errs more than climatology.",
+    "skilful": "It beats the shuffled years (p {p}) and climatology.",
+}
 
 
 def method_name(result: Monsoon, method: str) -> str:
@@ -41,19 +49,10 @@ def subtitle(result: Monsoon) -> str:
     return f"Start {result.start} · land in {degrees.area(result.outline.box)} · normal {normal}"
 
 
-def judgement(result: Monsoon) -> tuple[bool, str]:
-    """Whether the nested hindcasts beat both the shuffles and climatology, and that in words."""
-    nested, floor = result.skill["nested"], result.noise_floor
-    if 1 / (len(floor.nested) + 1) > _LEVEL:
-        return False, f"{words.count(len(floor.nested), 'shuffle')} cannot tell skill from luck."
-    if floor.p_nested is None or floor.p_nested > _LEVEL:
-        return (
-            False,
-            f"No skill is shown: shuffled years often do as well (p {words.figure(floor.p_nested)}).",
-        )
-    if (nested.msss or 0) <= 0:
-        return False, f"It beats the shuffled years (p {floor.p_nested:.2f}), but errs more than climatology."
-    return True, f"It beats the shuffled years (p {floor.p_nested:.2f}) and climatology."
+def judgement(result: Monsoon) -> str:
+    floor = result.noise_floor
+    shuffles = words.count(len(floor.nested), "shuffle")
+    return _STANDINGS[result.standing].format(shuffles=shuffles, p=words.figure(floor.p_nested))
 
 
 def outlook(result: Monsoon) -> str:
@@ -78,4 +77,4 @@ def skilful_line(result: Monsoon) -> str:
 
 
 def summary(result: Monsoon) -> str:
-    return f"{outlook(result)}. {three_figures(result)} {judgement(result)[1]}"
+    return f"{outlook(result)}. {three_figures(result)} {judgement(result)}"

@@ -137,7 +137,8 @@ def predictors_sheet(result: Monsoon, most: int | None = None) -> Sheet:
         if len(rows) == len(result.predictors)
         else f": the {len(rows)} most used of {len(result.predictors)}"
     )
-    return Sheet(f"Predictors for {result.year}{shown}", columns, rows)
+    note = "r is from the years that the patch was picked on, so it is no measure of skill."
+    return Sheet(f"Predictors for {result.year}{shown}", columns, rows, [note])
 
 
 def modes_sheet(result: Monsoon) -> Sheet:
