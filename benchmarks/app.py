@@ -25,7 +25,7 @@ class Bare(App):
 
 Bare().run()
 """
-UP, DOWN, RIGHT, LEFT = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D"
+UP, DOWN, RIGHT, LEFT, END = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[F"
 FORECAST = "against a normal of"
 # Each pane's key, and words that it shows only with a result.
 PANES = {"2": FORECAST, "3": "Rank sum", "4": "by LRP", "1": "Predictors"}
@@ -38,6 +38,14 @@ def opened(root: Path, state: Path | None = None) -> Iterator[Terminal]:
     command = [str(Path(sys.executable).with_name("meiyu")), "-w", str(root)]
     with tempfile.TemporaryDirectory() as fresh, running(command, XDG_STATE_HOME=str(state or fresh)) as app:
         yield app
+
+
+@contextmanager
+def linked_copy(source: Path) -> Iterator[Path]:
+    """With no saved results. Stored files are replaced and never changed, so hard links are safe."""
+    with tempfile.TemporaryDirectory(dir=source.parent) as folder:
+        without = shutil.ignore_patterns("results")
+        yield Path(shutil.copytree(source, Path(folder, source.name), ignore=without, copy_function=os.link))
 
 
 def visit(app: Terminal) -> None:
@@ -108,7 +116,7 @@ def perturbing(app: Terminal) -> None:
     for key, title in (("m", "guides the mask"), ("#", "Random masks")):
         app.press(key)
         app.wait_for(title)
-        app.press("\x1b[F\r")
+        app.press(END + "\r")
         app.listen(1)  # A key sent while the dialog closes would go to the dialog.
     app.press("")
     app.wait_for("Perturbing")

@@ -1,7 +1,6 @@
 """The app: wires the session, the main screen and the terminal together."""
 
 import asyncio
-import gc
 import locale
 import os
 import signal
@@ -18,6 +17,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from .drawing import look
+from .faults import describe
 from .panes.base import Pane
 from .screens import forms
 from .screens.dialog import Notice
@@ -26,13 +26,11 @@ from .shell import terminal
 from .shell.errands import Errands
 from .shell.jobs import Jobs
 from .shell.link import LinkDriver
-from .shell.session import Session, describe
+from .shell.session import Session
 from .widgets.key_bar import keys_of
 
 # A thread that computes hands the interpreter back this often, so that keys answer meanwhile.
 SWITCH_SECONDS = 0.0005
-# With torch and xarray loaded, a full collection holds up the keys for a tenth of a second.
-COLLECT_AFTER = 50_000
 QUIT_SECONDS = 0.3
 
 
@@ -75,8 +73,7 @@ class MeiyuApp(App[None]):
 
     def action_repaint(self) -> None:
         """For when the terminal no longer shows what was sent to it."""
-        if isinstance(self._driver, LinkDriver):
-            self._driver.rows.forget()
+        self.on_resize()
         self.screen.refresh()
 
     async def on_event(self, event: events.Event) -> None:
@@ -85,7 +82,8 @@ class MeiyuApp(App[None]):
         await super().on_event(event)
 
     def on_resize(self) -> None:
-        self.action_repaint()
+        if isinstance(self._driver, LinkDriver):
+            self._driver.rows.forget()
 
     def on_pane_failed(self, message: Pane.Failed) -> None:
         self.fail(message.error)
@@ -128,7 +126,6 @@ def run(root: Path) -> None:
     signal.signal(signal.SIGHUP, hang_up)
     signal.signal(signal.SIGTERM, lambda *_: asyncio.get_running_loop().call_soon_threadsafe(app.exit))
     sys.setswitchinterval(SWITCH_SECONDS)
-    gc.set_threshold(COLLECT_AFTER)
     try:
         app.run()
     finally:

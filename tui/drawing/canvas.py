@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from copy import copy
 from functools import cache
@@ -67,10 +68,15 @@ class View(NamedTuple):
         """The whole turns that bring a longitude nearest to the view."""
         return float(near(lon, (self.extent[2] + self.extent[3]) / 2)) - lon
 
+    def holds(self, lats: np.ndarray | float, lons: np.ndarray | float) -> np.ndarray:
+        south, north, west, east = self.extent
+        lons = near(lons, (west + east) / 2)
+        return (lats >= south) & (lats <= north) & (lons >= west) & (lons <= east)
+
     def position(self, lat: float, lon: float) -> tuple[int, int]:
         """The column and row of a place, which may be outside the view."""
         x, y = (lon - self.extent[2]) / self.step[1], (self.extent[1] - lat) / self.step[0]
-        return int(np.floor(x)), int(np.floor(y))
+        return math.floor(x), math.floor(y)
 
 
 class Canvas:

@@ -143,7 +143,8 @@ class Points:
             & (np.abs(columns - len(lons) / 2) <= len(lons) / 2 + wide + 1)
         )
         rows, columns = rows[seen], columns[seen]
-        down, across = np.mgrid[-int(tall + 1) : int(tall + 2), -int(wide + 1) : int(wide + 2)].reshape(2, -1)
+        high, broad = int(tall + 0.5), int(wide + 0.5)
+        down, across = np.mgrid[-high : high + 1, -broad : broad + 1].reshape(2, -1)
         row, column = (
             np.rint(rows).astype(int)[:, None] + down,
             np.rint(columns).astype(int)[:, None] + across,

@@ -131,7 +131,7 @@ class Map:
             overlays.draw_region(canvas, self.outline)
         if self.box:
             canvas.frame(self.box, overlays.BOX[now.ascii], "box")
-        if self.cursor:
+        if self.cursor and view.holds(*self.cursor):
             canvas.put(*_clamped(view, *self.cursor), "+", "cursor")
 
         labels, dim = legend.latitude_labels(view), Style.parse(look.style("dim") or "none")

@@ -47,16 +47,15 @@ def has_station_marks(layer: Layer, view: View, look: Look) -> bool:
     """Marks would hide the values of a dense network, and those that are drawn in glyphs."""
     if not isinstance(layer, Points) or layer.cell or look.colours < 256:
         return False
-    south, north, west, east = view.extent
-    lons = near(layer.lons, (west + east) / 2)
-    seen = (layer.lats >= south) & (layer.lats <= north) & (lons >= west) & (lons <= east)
-    return int(seen.sum()) * 4 < view.columns * view.rows
+    return int(view.holds(layer.lats, layer.lons).sum()) * 4 < view.columns * view.rows
 
 
 def _stations(canvas: Canvas, points: Points) -> None:
-    for index, (lat, lon) in enumerate(zip(points.lats, points.lons, strict=True)):
+    view = canvas.view
+    lats, lons = points.lats.tolist(), near(points.lons, (view.extent[2] + view.extent[3]) / 2).tolist()
+    for index in np.flatnonzero(view.holds(points.lats, points.lons)).tolist():
         marks = CROSS if points.faint is not None and points.faint[index] else STATION
-        canvas.put(*canvas.view.position(lat, lon + canvas.view.shift(lon)), marks[canvas.look.ascii], "mark")
+        canvas.put(*view.position(lats[index], lons[index]), marks[canvas.look.ascii], "mark")
 
 
 def _hatch(canvas: Canvas, layer: Layer, faint: np.ndarray) -> None:

@@ -66,7 +66,7 @@ class Scale(NamedTuple):
         if self.palette == "mask":
             return self.ends[value > 0.5]
         if self.unsigned:
-            return f"{abs(value):.0f}{units} {self.ends[value > 0]}" if value else "no tercile favoured"
+            return f"{abs(value):.0f}{units} {self.ends[value > 0]}" if value else "near normal is likeliest"
         sign = "+" if self.edges[0] < 0 else ""
         return f"{value:{sign}z.{0 if abs(value) >= 100 else 1 if abs(value) >= 3 else 2}f}{units}"
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -16,7 +17,8 @@ from . import look
 from .look import Tone
 
 MISSING = "–"
-_GAP = 2
+GAP = 2
+_LEAST_WORD = 8
 
 
 class Cell(NamedTuple):
@@ -25,8 +27,8 @@ class Cell(NamedTuple):
     text: str
     tone: Tone = ""
 
-    def rich(self) -> Text:
-        return look.text(self.text.replace("\n", " "), self.tone)
+    def style(self, *, bold: bool) -> Style:
+        return Style.parse(f"{look.style(self.tone)} {'bold' * bold}".strip() or "none")
 
 
 _NOTHING = Cell(None, MISSING, "dim")
@@ -68,7 +70,8 @@ class Sheet:
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
 
-    def _widths(self) -> list[int]:
+    @cached_property
+    def widths(self) -> list[int]:
         return [
             max(
                 cell_len(look.plain(text))
@@ -76,6 +79,17 @@ class Sheet:
             )
             for i, column in enumerate(self.columns)
         ]
+
+    def narrowed(self, kept: Sequence[int], width: int, gap: int) -> list[int]:
+        """The widths of some columns. Words give way to fit them in, down to a point; numbers never do."""
+        widths = {i: self.widths[i] for i in kept}
+        words = [i for i in kept if not self.columns[i].numeric]
+        while words and sum(widths.values()) + gap * (len(kept) - 1) > width:
+            widest = max(words, key=widths.__getitem__)
+            if widths[widest] <= _LEAST_WORD:
+                break
+            widths[widest] -= 1
+        return list(widths.values())
 
     def _only(self, kept: Sequence[int]) -> "Sheet":
         if len(kept) == len(self.columns):
@@ -88,36 +102,44 @@ class Sheet:
         held = [any(row.cells[i].value is not None for row in self.rows) for i in range(len(self.columns))]
         return self._only([i for i, column in enumerate(self.columns) if held[i] or not column.priority])
 
+    def _needed(self, width: int) -> list[int]:
+        kept = list(range(len(self.columns)))
+        for priority in sorted({column.priority for column in self.columns} - {0}, reverse=True):
+            if sum(self.widths[i] + GAP for i in kept) - GAP > width:
+                kept = [i for i in kept if self.columns[i].priority != priority]
+        return kept
+
     def fitting(self, width: int) -> "Sheet":
         """Without as many of the least needed columns as it takes."""
-        widths, kept = self._widths(), list(range(len(self.columns)))
-        for priority in sorted({column.priority for column in self.columns} - {0}, reverse=True):
-            if sum(widths[i] + _GAP for i in kept) > width:
-                kept = [i for i in kept if self.columns[i].priority != priority]
-        return self._only(kept)
+        return self._only(self._needed(width))
+
+    def pages(self, width: int) -> list[list[int]]:
+        """All the columns in groups that fit, the most needed first. One column names the rows in each."""
+        first = self._needed(width)
+        while len(first) > 2 and sum(self.narrowed(first, width, 1)) + len(first) - 1 > width:
+            first.pop()
+        pages = [first]
+        for i in (i for i in range(len(self.columns)) if i not in first):
+            if pages[-1] is first or sum(self.widths[j] + GAP for j in pages[-1]) + self.widths[i] > width:
+                pages.append(first[:1])
+            pages[-1].append(i)
+        return pages
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        width = max(sum(self._widths()) + _GAP * (len(self.columns) - 1), cell_len(self.title))
+        width = max(sum(self.widths) + GAP * (len(self.columns) - 1), cell_len(self.title))
         return Measurement(width, width)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         # Laid out here because Rich's Table may cut a number short, and takes seconds over a grid's cells.
-        sheet = self.fitting(options.max_width + _GAP)
-        widths = sheet._widths()
-        words = [i for i, column in enumerate(sheet.columns) if not column.numeric]
-        while words and sum(widths) + _GAP * (len(widths) - 1) > options.max_width:
-            widest = max(words, key=widths.__getitem__)
-            if widths[widest] <= 8:
-                break
-            widths[widest] -= 1
-
+        kept = self._needed(options.max_width)
+        sheet, widths = self._only(kept), self.narrowed(kept, options.max_width, GAP)
         if sheet.title:
             yield look.text(sheet.title, "strong")
         if any(column.name for column in sheet.columns):
             yield from sheet._lines(
                 console, options, [Cell(None, column.name, "dim") for column in sheet.columns], widths
             )
-            rule = min(sum(widths) + _GAP * (len(widths) - 1), options.max_width)
+            rule = min(sum(widths) + GAP * (len(widths) - 1), options.max_width)
             yield look.text(("-" if look.current().ascii else "─") * rule, "dim")
         for row in sheet.rows:
             yield from sheet._lines(console, options, row.cells, widths, row.marked)
@@ -143,14 +165,14 @@ class Sheet:
             for column, cell, pieces, width in zip(self.columns, cells, wrapped, widths, strict=True):
                 piece = pieces[depth] if depth < len(pieces) else ""
                 pad = " " * (width - cell_len(piece))
-                style = Style.parse(f"{look.style(cell.tone)} {'bold' * bold}".strip() or "none")
+                style = cell.style(bold=bold)
                 line.append(
-                    Segment(" " * _GAP * bool(line) + (pad + piece if column.numeric else piece + pad), style)
+                    Segment(" " * GAP * bool(line) + (pad + piece if column.numeric else piece + pad), style)
                 )
             # In a window too narrow even for the numbers, the row runs on below.
             cuts = range(
                 options.max_width,
-                sum(widths) + _GAP * (len(widths) - 1) + options.max_width,
+                sum(widths) + GAP * (len(widths) - 1) + options.max_width,
                 options.max_width,
             )
             for part in Segment.divide(line, cuts) if len(cuts) > 1 else [line]:
@@ -158,16 +180,14 @@ class Sheet:
 
 
 class Whole(NamedTuple):
-    """A sheet whose columns all show: those that do not fit follow in a second table."""
+    """A sheet whose columns all show: those that do not fit follow in further tables."""
 
     sheet: Sheet
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        fitted = self.sheet.fitting(options.max_width + _GAP)
-        yield fitted
-        if rest := [i for i, column in enumerate(self.sheet.columns) if column not in fitted.columns]:
-            yield Segment.line()
-            yield replace(self.sheet._only([0, *rest]), title="", notes=[])
+        for number, page in enumerate(self.sheet.pages(options.max_width)):
+            part = self.sheet._only(page)
+            yield from (Segment.line(), replace(part, title="", notes=[])) if number else (part,)
 
 
 def facts(title: str, pairs: Sequence[tuple[str, str | None]], notes: Sequence[str] = ()) -> Sheet:

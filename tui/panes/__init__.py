@@ -37,3 +37,12 @@ def load_panes() -> "dict[str, type[Pane[Any]]]":
     """Each pane's class by its module's name. They need NumPy, so this waits until after the first paint."""
     names = [entry.module for entry in PANES]
     return {name: getattr(import_module(f".{name}", __name__), f"{name.title()}Pane") for name in names}
+
+
+def load_drawing() -> None:
+    """What the first map and the first chart would otherwise read between a key and its repaint."""
+    from ...cache.coasts import coastlines, is_land
+
+    is_land([0], [0])
+    coastlines((0, 0, 0, 0))
+    import_module("plotext")

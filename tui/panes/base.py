@@ -9,8 +9,9 @@ from textual.message import Message
 
 from ...cache.errors import Cancelled
 from ...cache.progress import Progress, Step
+from ..faults import describe
 from ..screens.dialog import Pick
-from ..shell.session import Session, describe
+from ..shell.session import Session
 from ..widgets.viewer import Viewer
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Pane(Viewer[R]):
         self.session = session
         self.running = False
         self._status = session.status
+        self._case: Case | None = None
         self._stale = True
         self._stopped = ""
         self._step = Step(self.WORKING, 0, 0)
@@ -55,12 +57,15 @@ class Pane(Viewer[R]):
         """Runs in a thread. A step's `partial` is shown as the result so far."""
         raise NotImplementedError
 
+    def begin(self, case: "Case") -> None:
+        """Resets the options that belong to one case. A change to the workspace alone keeps them."""
+
     def subject(self) -> str:
         """For a pane that needs no case: what its result is of, shown in the case's place."""
         return ""
 
-    def export(self, bench: "Workbench", path: Path, progress: Progress) -> None:
-        """For a pane with a `subject`: writes its result, in a thread."""
+    def export(self, result: R, bench: "Workbench", path: Path, progress: Progress) -> None:
+        """For a pane with a `subject`: writes a result, in a thread."""
         raise NotImplementedError
 
     def cautions(self) -> list[str]:
@@ -71,12 +76,16 @@ class Pane(Viewer[R]):
     def origin(self) -> "Origin | None":
         return getattr(self._result, "origin", None)
 
+    @property
+    def finished(self) -> bool:
+        return self.has_result and not self.running and not self._stopped
+
     def on_mount(self) -> None:
         self.session.changed.subscribe(self, lambda _: self.follow(), immediate=True)
 
     def follow(self) -> None:
         """Drops the old case's result at once. The new one is computed when the pane is on screen."""
-        if not self.NEEDS_CASE and self.session.status is self._status:
+        if not self.NEEDS_CASE and self._status and self.session.status is self._status:
             return
         self.workers.cancel_group(self, "result")
         self._stale, self._stopped, self.running = True, "", False
@@ -102,6 +111,9 @@ class Pane(Viewer[R]):
         """With `keep`, the last result stays on screen until the new one comes."""
         if self.needs() or not (self.session.case if self.NEEDS_CASE else self.session.status):
             return
+        if (case := self.session.case) and case != self._case:
+            self._case = case
+            self.begin(case)
         self._stale, self._stopped, self.running = False, "", True
         self._step = Step(self.WORKING, 0, 0)
         self.run_worker(self._run, group="result", exclusive=True)

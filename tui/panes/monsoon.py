@@ -11,8 +11,7 @@ from ...cache.months import Season
 from ...cache.progress import Progress
 from ...engine.monsoon.names import INDICES, LEADS, SUMMER
 from ..screens.prompt import Field, Prompt
-from ..views import monsoon as views
-from ..views import monsoon_pictures as pictures
+from ..views.monsoon import pictures, sentences, tables
 from ..widgets.figure import Picture
 from ..widgets.figures import Spread
 from ..widgets.map import MapView
@@ -51,28 +50,28 @@ class MonsoonPane(Pane["Monsoon"]):
 
     def subject(self) -> str:
         if self.has_result:
-            return views.title(self.result)
+            return sentences.title(self.result)
         return "{index} monsoon, {season}, lead {lead}".format(**self.options)
 
-    def export(self, bench: "Workbench", path: Path, progress: Progress) -> None:
+    def export(self, result: "Monsoon", bench: "Workbench", path: Path, progress: Progress) -> None:
         from ..report.monsoon import write_monsoon
 
-        write_monsoon(bench, self.result, path, progress)
+        write_monsoon(bench, result, path, progress)
 
     def lead(self) -> str:
-        return views.summary(self.result)
+        return sentences.summary(self.result)
 
     def aside(self) -> str:
         return f"Start {self.result.start}"
 
     def cautions(self) -> list[str]:
-        return [f"{views.subtitle(self.result)}.", *self.result.notes]
+        return [f"{sentences.subtitle(self.result)}.", *self.result.notes]
 
     def spreads(self) -> Sequence[Spread]:
         def hindcasts() -> pictures.Lines:
             method = self._method if self._method in self.result.skill else "nested"
             return pictures.hindcast_chart(
-                self.result, method, views.method_name(self.result, method).lower()
+                self.result, method, sentences.method_name(self.result, method).lower()
             )
 
         def usage() -> pictures.Map:
@@ -80,21 +79,21 @@ class MonsoonPane(Pane["Monsoon"]):
                 self.result, self._field if self._field in self.result.fields else "all"
             )
 
-        skill = Table("Skill", lambda: views.skill_sheet(self.result), fits=True)
-        forecast = Table("Forecast", lambda: views.forecast_sheet(self.result))
+        skill = Table("Skill", lambda: tables.skill_sheet(self.result), fits=True)
+        forecast = Table("Forecast", lambda: tables.forecast_sheet(self.result))
         chart = Picture("Chart", hindcasts)
         floor = Picture("Noise", lambda: pictures.floor_chart(self.result))
-        members = Table("Members", lambda: views.members_sheet(self.result))
+        members = Table("Members", lambda: tables.members_sheet(self.result))
         spread = Picture("Spread", lambda: pictures.spread_chart(self.result), when=lambda: self.wide)
-        years = Table("Years", lambda: views.years_sheet(self.result), fits=True)
+        years = Table("Years", lambda: tables.years_sheet(self.result), fits=True)
         extremes = Picture("Extremes", lambda: pictures.extremes_chart(self.result))
         listed = Table(
-            "List", lambda: views.predictors_sheet(self.result), when=lambda: self.result.predictors
+            "List", lambda: tables.predictors_sheet(self.result), when=lambda: self.result.predictors
         )
         fields = Picture("Fields", lambda: pictures.fields_chart(self.result))
         domain = MapView("Rain", lambda: pictures.domain_map(self.result))
         modes = Table(
-            "Modes", lambda: views.modes_sheet(self.result), when=lambda: self.wide and self.result.modes
+            "Modes", lambda: tables.modes_sheet(self.result), when=lambda: self.wide and self.result.modes
         )
         patterns = MapView("EOF", lambda: pictures.mode_map(self.result), when=lambda: self.result.modes)
         return [

@@ -80,12 +80,13 @@ class PerturbPane(Pane["Perturbation"]):
         self._table = Table("Tests", lambda: views.perturbation_sheet(self.result), fits=True)
         removal = Picture("Removal", lambda: self._chart("removal"), when=begun)
         retention = Picture("Retention", lambda: self._chart("retention"), when=begun)
+        self._charts = removal, retention
         curve = Picture("Curve", lambda: views.curve_chart(self.result), when=lambda: self.result.curve)
         mask = MapView("Mask", self._mask, when=lambda: self.result.mask is not None)
         return [[[self._table, removal, retention], [mask, curve]]]
 
     def on_table_moved(self) -> None:
-        for figure in self.figures[1:]:
+        for figure in self._charts:
             figure.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

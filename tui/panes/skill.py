@@ -61,10 +61,8 @@ class SkillPane(Pane[Skills]):
     def shows(self, so_far: object) -> bool:
         return isinstance(so_far, Skills)
 
-    def follow(self) -> None:
-        self._driver = ""
-        self._model = self.session.case.model if self.session.case else self._model
-        super().follow()
+    def begin(self, case: "Case") -> None:
+        self._driver, self._model = "", case.model
 
     @property
     def skill(self) -> "Skill":

@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 
 
 class VerdictPane(Pane[Standing]):
-    BINDINGS = [Binding("I", "app.errand('issue')", "Issue", tooltip="Freeze this forecast and its verdict")]
+    BINDINGS = [Binding("I", "issue", "Issue", tooltip="Freeze this forecast and its verdict")]
     WORKING = "Weighing the evidence"
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> Standing:
@@ -102,6 +102,10 @@ class VerdictPane(Pane[Standing]):
                 ],
             ]
         ]
+
+    async def action_issue(self) -> None:
+        """The pane's own action, so that it waits until the verdict is on screen."""
+        await self.run_action("app.errand('issue')")
 
     def on_table_moved(self) -> None:
         self._why.redraw()

@@ -53,12 +53,21 @@ class WhatifPane(Pane["WhatIf"]):
     _live = True
     _analogues: Sequence[int] = ()
 
-    def follow(self) -> None:
+    def begin(self, case: "Case") -> None:
         # An analogue of the old case means nothing for the new one.
-        self._kept, self._live, self._analogues = (), True, ()
+        self._kept, self._live = (), True
         self._how = ("zero", None, None) if self._how[0] == "swap" else self._how
-        if self._cells and self.session.status and self._cells.domain != self.session.status.domain:
-            self._cells = None
+
+    def follow(self) -> None:
+        self._analogues = ()
+        status, cells = self.session.status, self._cells
+        named = {edit.predictor for edit in self.edits if edit.predictor}
+        if (
+            status
+            and cells
+            and (cells[:2] != (status.domain, status.resolution) or named - {*status.predictors})
+        ):
+            self._cells, self._kept, self._live = None, (), True
         super().follow()
 
     def compute(self, bench: "Workbench", case: "Case", progress: Progress) -> "WhatIf":
@@ -111,6 +120,10 @@ class WhatifPane(Pane["WhatIf"]):
             "Before and after", lambda: Gallery(views.whatif_maps(self.result)[: 3 if self.wide else 2])
         )
         return [[[inputs], [change, regions]], [[maps]]]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # An edit that the engine refuses leaves no result, and has to be taken back.
+        return bool(self._cells) if action == "undo" else super().check_action(action, parameters)
 
     def _edited(self) -> None:
         self._live = True

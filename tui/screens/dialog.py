@@ -37,8 +37,13 @@ class Dialog(ModalScreen[T | None]):
         box.border_subtitle = self.KEYS
         yield box
 
+    def answer(self, result: T | None) -> None:
+        """Keys that arrive together may each answer, and a second `dismiss` would close the screen below."""
+        if self.app.screen is self:
+            self.dismiss(result)
+
     def action_close(self) -> None:
-        self.dismiss(None)
+        self.answer(None)
 
     def on_click(self, event: Click) -> None:
         if event.widget is self:
@@ -71,7 +76,7 @@ class Pick(Dialog[T]):
         yield options
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(list(self._labels)[event.option_index])
+        self.answer(list(self._labels)[event.option_index])
 
 
 def paragraphs(text: str) -> Content:

@@ -78,6 +78,10 @@ async def issue(errands: Errands) -> None:
     about = f"{words.case_title(case)}.\nEnter freezes it as a dated record, which only new versions amend."
     if answers := await errands.ask("Issue this forecast", {"Note, if any": ""}, about):
         note = answers[0] or None
+        if not await errands.session.still_shows(case):
+            raise MeiyuError(
+                "The workspace has changed, so nothing was issued. Read the verdict, and press I again."
+            )
         with errands.watched("Issuing") as progress:
             issued = await errands.session.jobs.run(
                 lambda bench, step: bench.issue(case, note, step), progress
@@ -98,9 +102,9 @@ def _write_case(case: "Case", bench: "Workbench", path: Path, progress: Progress
 async def export(errands: Errands) -> None:
     pane = errands.app.main.pane
     if pane and not pane.NEEDS_CASE:
-        if pane.running or not pane.has_result:
-            raise MeiyuError("There is no result to export yet.")
-        name, write = pane.subject(), pane.export
+        if not pane.finished:
+            raise MeiyuError("There is no whole result to export yet.")
+        name, write = pane.subject(), partial(pane.export, pane.result)
     else:
         case = _case(errands)
         name, write = (

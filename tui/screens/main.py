@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
 
-from ..panes import PANES, load_panes
+from ..panes import PANES, load_drawing, load_panes
 from ..panes.base import Pane
 from ..shell.session import Session
 from ..widgets.bars import Item, Menu
@@ -74,6 +74,7 @@ class Main(Screen[None]):
         self.session.reload()
         self.session.watch()
         await self.action_open(self._opened)
+        await asyncio.to_thread(load_drawing)
 
     def _mark(self, module: str) -> None:
         entry = next((pane for pane in PANES if pane.module == module), PANES[0])
@@ -97,6 +98,11 @@ class Main(Screen[None]):
             for other in holder.children:
                 other.display = other is pane
             pane.enter()
+
+    def on_resize(self) -> None:
+        """Runs before Textual's layout, so the old arrangement is never painted at the new size."""
+        if self.pane:
+            self.pane.set_out()
 
     def on_descendant_focus(self) -> None:
         self.query_one(KeyBar).update()

@@ -37,6 +37,6 @@ class Prompt(Dialog[list[str]]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         entries = list(self.query(Input))
         if event.input is entries[-1]:
-            self.dismiss([entry.value.strip() for entry in entries])
+            self.answer([entry.value.strip() for entry in entries])
         else:
             self.focus_next()

@@ -8,8 +8,9 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ..shell.session import Session, describe
-from ..views import forecast as views
+from ..faults import describe
+from ..shell.session import Session
+from ..views.forecast.history import history_chart, point_sheet
 from ..widgets.figure import Picture
 from .dialog import Dialog, paragraphs
 
@@ -25,14 +26,20 @@ class Station(Dialog[None]):
     def __init__(self, session: Session, forecast: "Forecast", point: str) -> None:
         super().__init__(str(forecast.points["label"].sel(point=point).item()), "large")
         self._session, self._forecast, self._point = session, forecast, point
+        self._case = session.case
 
     def body(self) -> Iterable[Widget]:
         yield Static("Reading its history...")
-        yield Picture("History", lambda: views.history_chart(self.history, self._forecast))
+        yield Picture("History", lambda: history_chart(self.history, self._forecast))
 
     def on_mount(self) -> None:
-        self._session.changed.subscribe(self, lambda _: self.is_active and self.action_close())
+        self._session.changed.subscribe(self, lambda _: self.on_screen_resume())
         self.run_worker(self._load)
+
+    def on_screen_resume(self) -> None:
+        """Closes once its case has gone, which may happen under another dialog."""
+        if self._session.case is not self._case:
+            self.action_close()
 
     async def _load(self) -> None:
         try:
@@ -42,9 +49,7 @@ class Station(Dialog[None]):
         except Exception as error:
             self.query_one(Static).update(paragraphs(describe(error)))
             return
-        alone = self._forecast.model_copy(update={"points": self._forecast.points.sel(point=[self._point])})
-        sheet = views.points_sheet(alone, everywhere=True)
-        self.query_one(Static).update(replace(sheet, title="", notes=[]))
+        self.query_one(Static).update(replace(point_sheet(self._forecast, self._point), notes=[]))
         chart = self.query_one(Picture)
         chart.live = True
         chart.redraw()

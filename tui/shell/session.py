@@ -1,14 +1,14 @@
 """The workspace and the one case that every pane follows."""
 
-import traceback
+import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.signal import Signal
 
-from ...cache.errors import MeiyuError
 from ...cache.progress import Progress
+from ..faults import describe
 from .jobs import Jobs
 from .place import Place
 
@@ -40,6 +40,8 @@ class Session:
         """Arguments of `Workbench.case`; what is left out takes its default."""
         self.changed = Signal[None](app, "session")
         self._app = app
+        self._accepted: Case | None = None
+        """The last case that there was."""
         self._surveyed = False
         """Whether `status` is as new as the workspace."""
 
@@ -70,6 +72,7 @@ class Session:
             if not self._surveyed:
                 self.status, self._surveyed = await self.jobs.run(survey), True
             self.case = await self.jobs.run(lambda bench, _: bench.case(**choice), lane="case")
+            self._accepted = self.case
         except Exception as error:
             if not self._surveyed:
                 self.status = None
@@ -90,6 +93,11 @@ class Session:
         if (self.case or self.problem) and not any(worker.group == "changes" for worker in self._app.workers):
             self._app.run_worker(self._compare, group="changes")
 
+    async def still_shows(self, case: "Case") -> bool:
+        """Whether the workspace is, at this moment, as it was when the case was accepted."""
+        await asyncio.shield(self._compare())
+        return self.case is case
+
     async def _compare(self) -> None:
         try:
             changed = await self.jobs.run(
@@ -102,9 +110,11 @@ class Session:
 
     @property
     def start(self) -> str | None:
-        """The chosen start, which is the newest until another start or a year is chosen."""
+        """The chosen start; until one is chosen, the newest that can give the season."""
+        if "year" in self.choice:
+            return None
         newest = self.status.starts[0].start if self.status and self.status.starts else None
-        return None if "year" in self.choice else self.choice.get("start", newest)
+        return self.choice.get("start", self._accepted.start if self._accepted else newest)
 
     def step(self, direction: int) -> None:
         """Moves to the next or the previous start, or year when reanalysis drives the case."""
@@ -112,19 +122,7 @@ class Session:
             return
         name = "start" if self.start else "year"
         newest_first: list[Any] = [c.start for c in self.status.starts] if self.start else self.status.years
-        now = self.choice.get(name)
+        now = self.start or self.choice.get("year")
         index = (newest_first.index(now) if now in newest_first else 0) - direction
         if 0 <= index < len(newest_first):
             self.choose(**{name: newest_first[index]})
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, MeiyuError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    places = [f"{Path(at.filename).name}:{at.lineno}" for at in traceback.extract_tb(error.__traceback__)]
-    return (
-        f"{type(error).__name__}: {error}\n\nRun `meiyu doctor`. "
-        f"If it finds nothing, this is a fault in meiyu, at {' > '.join(places[-3:])}."
-    )

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from rich.console import RenderableType
+from rich.style import Style
 from rich.text import Text
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ..drawing import look
-from ..shell.session import describe
+from ..faults import describe
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ class Figure(ScrollView, Generic[T], can_focus=True):
         """Whether `source` may be called: the pane has a result and shows this figure."""
         self._drawn: Size | None = None
         self._failed = False
+        self._ground = Style.null()
 
     def draw(self, width: int, height: int) -> None:
         """Fills `lines`, or whatever else the subclass's `line` reads."""
@@ -106,8 +108,13 @@ class Figure(ScrollView, Generic[T], can_focus=True):
     def on_show(self) -> None:
         self.fill()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works this out afresh from all the ancestors, which costs more than a line does.
+        self._ground = self.rich_style
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        style = self.rich_style
+        style = self._ground
         if self._drawn is None:
             return Strip.blank(self.size.width, style)
         line = Figure.line(self, y) if self._failed else self.line(y)

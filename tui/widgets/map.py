@@ -70,7 +70,8 @@ class MapView(Figure[Map]):
     def paint(self) -> None:
         self.drawing = replace(self.map, cursor=self.cursor).draw(*self.size)
         self.lines = [Strip(line) for line in self.drawing.lines]
-        self.say(self.map.read(*self.cursor).text if self.cursor else "")
+        in_view = self.cursor and self.drawing.view.holds(*self.cursor)
+        self.say(self.map.read(*self.cursor).text if self.cursor and in_view else "")
         self.refresh()
 
     def _start(self) -> tuple[float, float]:
@@ -78,7 +79,7 @@ class MapView(Figure[Map]):
         boxes = [self.map.outline.box] if self.map.outline else []
         middles = [((s + n) / 2, (w + e) / 2) for s, n, w, e in [*boxes, self.drawing.extent]]
         places = [self.cursor, *middles] if self.cursor else middles
-        return next((at for at in places if self.drawing.locate(*self.drawing.position(*at))), middles[-1])
+        return next((at for at in places if self.drawing.view.holds(*at)), middles[-1])
 
     def action_move(self, right: int, down: int) -> None:
         place = self._start()

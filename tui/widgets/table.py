@@ -1,11 +1,12 @@
 """A sheet that sorts and filters. Only the rows on screen are drawn, so a grid's many cells cost little."""
 
 import math
+from collections.abc import Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 from textual.binding import Binding
 from textual.events import Click
 from textual.geometry import Region, Size
@@ -13,12 +14,10 @@ from textual.message import Message
 from textual.strip import Strip
 
 from ..drawing import look
-from ..drawing.sheet import Row, Sheet
+from ..drawing.sheet import GAP, Cell, Row, Sheet, word
 from ..screens.prompt import Field, Prompt
+from ..views import words
 from .figure import Figure
-
-GAP = 2
-LEAST_WORD = 8
 
 
 class Table(Figure[Sheet]):
@@ -31,14 +30,9 @@ class Table(Figure[Sheet]):
         Binding("home", "page(-1000000)", "First row", show=False),
         Binding("end", "page(1000000)", "Last row", show=False),
         Binding("enter", "open", "Open", tooltip="Open the row"),
-        Binding(
-            "s,right",
-            "sort(1)",
-            "Sort",
-            key_display="s",
-            tooltip="Sort by the next column; left and right do too",
-        ),
-        Binding("left", "sort(-1)", "Sort by the previous column", show=False),
+        Binding("right,l", "columns(1)", "Columns", show=False, tooltip="The columns that do not fit"),
+        Binding("left,h", "columns(-1)", "The columns before", show=False),
+        Binding("s", "sort", "Sort", tooltip="Sort by the next column"),
         Binding("S", "reverse", "Reverse", show=False, tooltip="Reverse the order"),
         Binding("slash", "filter", "Filter", tooltip="Keep the rows that hold some text"),
         Binding("escape", "restore", "Clear", tooltip="Clear the filter and the sorting"),
@@ -57,6 +51,7 @@ class Table(Figure[Sheet]):
     """The key of the row under the cursor, which keeps its row through sorting and new cases."""
     rows: list[Row]
     _cursor = 0
+    _page = 0
     _sort = ""
     _descending = False
     _filter = ""
@@ -66,27 +61,18 @@ class Table(Figure[Sheet]):
         return self
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "restore":
-            return bool(self._filter or self._sort)
-        return self.ready and (action != "open" or self.opens)
+        if not self.ready:
+            return False
+        possible = {"restore": self._filter or self._sort, "open": self.opens, "columns": self._pages[1:]}
+        return bool(possible.get(action, True))
 
     def draw(self, width: int, height: int) -> None:
-        self._sheet = sheet = self.source().fitting(width + 1)
-        self._widths = [
-            max(
-                [cell_len(look.plain(column.name))]
-                + [cell_len(look.plain(row.cells[at].text)) for row in sheet.rows]
-            )
-            for at, column in enumerate(sheet.columns)
-        ]
-        self._gap = GAP if sum(self._widths) + GAP * len(self._widths) <= width + 1 else 1
-        # Words may be cut short to fit; numbers never are.
-        words = [at for at, column in enumerate(sheet.columns) if not column.numeric]
-        while words and sum(self._widths) + len(self._widths) > width:
-            widest = max(words, key=self._widths.__getitem__)
-            if self._widths[widest] <= LEAST_WORD:
-                break
-            self._widths[widest] -= 1
+        self._sheet = sheet = self.source()
+        self._pages = sheet.pages(width - 1)
+        self._page = min(self._page, len(self._pages) - 1)
+        self._shown = shown = self._pages[self._page]
+        self._gap = GAP if sum(sheet.widths[at] + GAP for at in shown) <= width + 1 else 1
+        self._widths = sheet.narrowed(shown, width - 1, self._gap)
         self._notes = (
             self.strips(Padding.indent(look.text("\n".join(sheet.notes), "dim"), 1), width)
             if sheet.notes
@@ -95,8 +81,9 @@ class Table(Figure[Sheet]):
         self._arrange()
 
     def _arrange(self) -> None:
-        wanted = self._filter.casefold()
-        rows = [row for row in self._sheet.rows if not wanted or _holds(row, wanted)]
+        rows = self._sheet.rows
+        if wanted := self._filter.casefold():
+            rows = [row for row in rows if wanted in "\n".join([cell.text for cell in row.cells]).casefold()]
         if (at := self._sorted_column) is not None:
             known = [row for row in rows if not _missing(row.cells[at].value)]
             known.sort(key=lambda row: _order(row.cells[at].value), reverse=self._descending)
@@ -122,32 +109,35 @@ class Table(Figure[Sheet]):
             column = self._sheet.columns[at]
             about = f"By {column.name}, {'falling' if self._descending else 'rising'}. {column.help}"
         matching = f" with '{self._filter}' (Esc clears)" if self._filter else ""
-        self.say(f"{self._cursor + 1}/{len(self.rows)}{matching}  {about}")
+        later = sum(len(page) - 1 for page in self._pages[self._page + 1 :])
+        more = f"  → {words.count(later, 'more column')}" if later else ""
+        self.say(f"{self._cursor + 1}/{len(self.rows)}{matching}{more}  {about}")
         self.refresh()
 
-    def _joined(self, cells: list[Text]) -> Strip:
-        text = Text(" ")
-        for cell, column, width in zip(cells, self._sheet.columns, self._widths, strict=True):
-            cell.truncate(width, overflow="ellipsis")
-            padding = " " * (width - cell.cell_len)
-            text += Text.assemble(*((padding, cell) if column.numeric else (cell, padding)), " " * self._gap)
-        return self.strip(text).adjust_cell_length(self.size.width)
+    def _joined(self, cells: Sequence[Cell], styles: Sequence[Style]) -> Strip:
+        segments = [Segment(" ")]
+        for at, width in zip(self._shown, self._widths, strict=True):
+            text = look.plain(cells[at].text.replace("\n", " "))
+            if cell_len(text) > width:
+                text = set_cell_size(text, width - 1) + "…"
+            pair = [Segment(text, styles[at]), Segment(" " * (width - cell_len(text)))]
+            segments += [*(pair[::-1] if self._sheet.columns[at].numeric else pair), Segment(" " * self._gap)]
+        return Strip(segments).adjust_cell_length(self.size.width)
 
     def line(self, y: int) -> Strip:
         if y == 0:
-            names = [look.text(column.name) for column in self._sheet.columns]
-            if (at := self._sorted_column) is not None:
-                names[at].stylize("reverse")
-            return self._joined(names).apply_style(self.get_component_rich_style("table--header"))
+            names = [word(column.name) for column in self._sheet.columns]
+            line = self._joined(names, [Style(reverse=at == self._sorted_column) for at in range(len(names))])
+            return line.apply_style(self.get_component_rich_style("table--header"))
         at = y - 1 + self.scroll_offset.y
         if at >= len(self.rows):
             at -= len(self.rows)
             return self._notes[at] if at < len(self._notes) else Strip([])
         row = self.rows[at]
         if at == self._cursor and self.has_focus:
-            line = self._joined([Text(cell.rich().plain) for cell in row.cells])
+            line = self._joined(row.cells, [Style.null()] * len(row.cells))
             return line.apply_style(self.get_component_rich_style("table--cursor"))
-        return self._joined([cell.rich() for cell in row.cells]).apply_style(Style(bold=row.marked))
+        return self._joined(row.cells, [cell.style(bold=row.marked) for cell in row.cells])
 
     def action_move(self, rows: int) -> None:
         self._go(self._cursor + rows)
@@ -159,10 +149,14 @@ class Table(Figure[Sheet]):
         if self.rows:
             self.post_message(self.Opened(self, self.key))
 
-    def action_sort(self, direction: int) -> None:
-        names = ["", *(column.name for column in self._sheet.columns)]
+    def action_columns(self, direction: int) -> None:
+        self._page = max(self._page + direction, 0)
+        self.redraw()
+
+    def action_sort(self) -> None:
+        names = ["", *(self._sheet.columns[at].name for at in self._shown)]
         at = names.index(self._sort) if self._sort in names else 0
-        self._reorder(names[(at + direction) % len(names)], descending=False)
+        self._reorder(names[(at + 1) % len(names)], descending=False)
 
     def action_reverse(self) -> None:
         self._reorder(self._sort or self._sheet.columns[0].name, descending=not self._descending)
@@ -195,15 +189,12 @@ class Table(Figure[Sheet]):
                     self.action_open()
             return
         edge = 1
-        for column, width in zip(self._sheet.columns, self._widths, strict=True):
+        for at, width in zip(self._shown, self._widths, strict=True):
             edge += width + self._gap
             if offset.x < edge:
-                self._reorder(column.name, descending=column.name == self._sort and not self._descending)
+                name = self._sheet.columns[at].name
+                self._reorder(name, descending=name == self._sort and not self._descending)
                 return
-
-
-def _holds(row: Row, wanted: str) -> bool:
-    return any(wanted in cell.text.casefold() for cell in row.cells)
 
 
 def _missing(value: object) -> bool:

@@ -118,9 +118,6 @@ class Viewer(Widget, Generic[R], can_focus=True):
         self.report()
         self.post_message(self.Changed())
 
-    def on_resize(self) -> None:
-        self.set_out()
-
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         if event.widget in self.figures and event.widget.has_focus and event.widget is not self.figure:
             self.view(cast(Figure[Any], event.widget).title)

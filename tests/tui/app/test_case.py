@@ -57,6 +57,50 @@ async def test_stepping_stops_at_the_newest_start(bench):
 
 
 @story
+async def test_the_lists_and_steps_go_by_the_start_that_the_engine_took(bench, monkeypatch):
+    """The newest start may not reach the season."""
+    case = bench.case
+    monkeypatch.setattr(bench, "case", lambda start="2026-04", **rest: case(start, **rest))
+    async with using(bench) as user:
+        assert "> Apr" in user.screen
+        await user.press("[")
+        assert user.app.session.case.start == "2026-03"
+
+
+@story
+async def test_a_pane_opened_later_starts_from_the_cases_model(bench):
+    async with using(bench) as user:
+        await user.click("ridge")
+        await user.press("6")
+        await user.click("Map")
+        assert "ridge" in user.lines[3]
+
+
+@story
+async def test_edits_outlast_a_change_to_the_workspace_but_not_the_loss_of_their_predictor(bench):
+    async with using(bench) as user:
+        await user.press("8", "enter", "right")
+        edits = user.app.main.pane.result.edits
+        for predictors, left in ((["v850"], edits), (["z500"], edits[:1])):
+            bench.held = made_up.status(predictors=predictors)
+            user.app.session.reload()
+            await user.settle()
+            assert user.app.main.pane.result.edits == left
+
+
+@story
+async def test_a_stations_dialog_goes_with_its_case_even_under_another_dialog(bench):
+    async with using(bench) as user:
+        await user.press("2", "m", "enter")
+        await user.sees("this forecast")
+        user.app.fail(MeiyuError("Training failed."))
+        await user.sees("Training failed.")
+        user.app.session.step(-1)
+        await user.press("escape")
+        await user.until(lambda: user.app.screen is user.app.main)
+
+
+@story
 async def test_it_reopens_where_it_was_left(bench):
     async with using(bench) as user:
         await user.press("4", "tab", "[", "r", "down", "enter", "b")

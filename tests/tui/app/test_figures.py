@@ -5,6 +5,7 @@ from support import made_up
 from support.app import LARGE, story, using
 
 from meiyu.engine.results.edit import Edit
+from meiyu.tui.drawing.sheet import Column, Row, Sheet, number, word
 from meiyu.tui.widgets.box_map import Cells
 
 
@@ -34,6 +35,36 @@ async def test_a_table_sorts_by_key_and_by_click_and_filters(bench):
         assert "0/0 with '[nothing'" in user.screen
         await user.press("escape")
         assert first_column(user) == ranked
+
+
+@story
+async def test_columns_that_do_not_fit_are_a_key_away_and_no_number_is_cut(bench, monkeypatch):
+    columns = [Column("Spare", priority=2), Column("Name", numeric=False), Column("ID", False, priority=1)]
+    columns += [Column(f"c{n}") for n in range(14)]
+    numbers = [number(-1000 - n, ".1f") for n in range(14)]
+    rows = [Row(name, [number(7), word(name), word(f"id-{name}"), *numbers]) for name in ("one", "two")]
+    monkeypatch.setattr("meiyu.tui.views.analogues.analogues_sheet", lambda _: Sheet("", columns, rows))
+    async with using(bench) as user:
+        await user.press("3", "/")
+        await user.type("id-two")
+        assert first_column(user) == ["two"], "the filter reads the columns that are out of sight too"
+        seen = user.line(" two ").split()
+        assert "7 more columns" in user.screen
+        await user.press("right", "right")
+        seen += user.line(" two ").split()[1:]
+        assert sorted(seen) == sorted(cell.text for cell in rows[1].cells)
+
+
+@story
+async def test_a_cursor_that_zooming_leaves_outside_reads_nothing(bench):
+    async with using(bench) as user:
+        await user.press("2", "m", "left", *"KKKKLLLLLLLL")
+        reading = user.lines[-2].strip()
+        assert "%" in reading
+        await user.press("z")
+        assert not user.lines[-2].strip()
+        await user.press("z")
+        assert user.lines[-2].strip() == reading
 
 
 @story

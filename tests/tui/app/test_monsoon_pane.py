@@ -28,3 +28,5 @@ async def test_the_pane_shows_the_shuffles_so_far_and_cancels(bench):
         await user.press("c")
         await user.until(bench.stopped.is_set)
         assert "only part of the result" in user.screen
+        await user.press("e")
+        await user.sees("no whole result to export")

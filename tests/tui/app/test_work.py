@@ -43,7 +43,7 @@ async def test_cancel_stops_the_work_and_labels_what_is_left(bench):
         assert "only part of the result" in user.screen
         bench.gate.set()
         await user.press("g")
-        assert "8 of 8" in user.screen
+        assert "8 of 8" in " ".join(user.screen.split())
         assert "Cancelled" not in user.screen
 
 
@@ -89,12 +89,47 @@ async def test_an_error_is_a_dialog_and_the_work_can_be_tried_again(bench, monke
 @story
 async def test_a_view_that_cannot_be_drawn_does_not_end_the_app(bench, monkeypatch):
     monkeypatch.setattr("meiyu.tui.views.analogues.analogues_sheet", lambda _: 1 / 0)
-    monkeypatch.setattr("meiyu.tui.views.forecast.summary", lambda _: [][0])
+    monkeypatch.setattr("meiyu.tui.panes.regions.summary", lambda _: [][0])
     async with using(bench) as user:
         await user.press("3", "down", "s")
         assert "This cannot be drawn. ZeroDivisionError" in user.screen
         await user.press("2")
         assert "│ IndexError" in user.screen
+
+
+@story
+async def test_keys_that_arrive_together_close_a_dialog_once(bench):
+    async with using(bench) as user:
+        for opening, closing in (("r", "enter"), ("n", "escape"), ("?", "enter")):
+            await user.press(opening)
+            await user.until(lambda: user.app.screen is not user.app.main)
+            for _ in range(3):
+                user.app.simulate_key(closing)
+            await user.settle()
+            assert user.app.return_code is None
+            assert user.app.screen is user.app.main
+
+
+@story
+async def test_a_forecast_is_issued_only_as_it_was_seen(bench):
+    async with using(bench) as user:
+        bench.gate.clear()
+        bench.verdict = lambda case, progress: bench.wait(progress, Step("Weighing", 0, 0))
+        await user.press("9", wait=False)
+        await user.sees("c cancels")
+        await user.press("I", "c", wait=False)
+        await user.sees("Cancelled")
+        assert user.app.screen is user.app.main, "there is no verdict on screen to issue"
+        del bench.verdict
+        await user.press("g", "I")
+        await user.sees("Issue this forecast")
+        bench.news = True
+        await user.type("")
+        await user.sees("nothing was issued")
+        assert not bench.records
+        await user.press("escape", "I")
+        await user.type("")
+        await user.sees("version 1")
 
 
 @story

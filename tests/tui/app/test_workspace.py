@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support.app import story, using
+from support.app import LARGE, story, using
 from support.worlds import planted_world
 
 from meiyu.engine import Workbench
@@ -98,6 +98,21 @@ async def test_training_starts_from_the_app_and_its_model_is_picked_up(tmp_path)
         await user.until(lambda: "Trained" in user.screen, seconds=600)
         await user.press("escape")
         await user.sees("against a normal of")
+
+
+@story
+async def test_files_are_added_by_a_pattern_and_show_among_the_data(root, tmp_path):
+    for year in (2001, 2002):
+        months = "".join(f"{year},{month},{month / 10}\n" for month in range(1, 13))
+        (tmp_path / f"-new {year}.csv").write_text(f"year,month,nino3\n{months}")
+    async with using(MeiyuApp(root), LARGE) as user:
+        await user.press("a", "end", "enter")
+        await user.type("-new *.csv")
+        await user.type("our-own")
+        await user.sees("─ Added")
+        await user.press("escape")
+        await user.until(lambda: user.app.screen is user.app.main and "our-own" in user.screen)
+        assert "24 months" in user.line("our-own")
 
 
 @story
