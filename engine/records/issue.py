@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..regions.region import resolve
+from ...cache.months import Season
 from ..results.base import number
 from ..results.forecast import Forecast
 from ..results.issued import Issued, IssuedPoint, IssuedRegion
@@ -26,14 +26,12 @@ _VALUES = ("anomaly_pct", "anomaly_std", "mm", "normal_mm", "p_below", "p_normal
 
 def issue(bridge: Bridge, forecast: Forecast, verdict: Verdict, note: str | None) -> Issued:
     case, origin = forecast.case, forecast.origin
-    observed = bridge.observed(case.season)
-    climate_mm = observed["climate_mm"].values
-    climate_pct = np.where(np.isfinite(climate_mm), observed["anomaly_pct"].values, np.nan)
+    normal = bridge.normal(Season.parse(case.season))
     ids, labels, lats, lons = (
         forecast.points[name].values.tolist() for name in ("point", "label", "lat", "lon")
     )
     columns = {name: forecast.points[name].values for name in _VALUES}
-    columns |= {name: observed[name].values for name in ("lower_mm", "upper_mm")}
+    columns["lower_mm"], columns["upper_mm"] = tercile_bounds(normal.climate)
     points = [
         IssuedPoint(
             id=ids[i],
@@ -46,9 +44,10 @@ def issue(bridge: Bridge, forecast: Forecast, verdict: Verdict, note: str | None
     ]
     regions = {}
     for name, values in forecast.regions.items():
-        region = resolve(bridge.workspace, name, bridge.points)
-        unit, climate = ("mm", climate_mm) if values.anomaly_pct is None else ("pct", climate_pct)
-        lower, upper = map(number, tercile_bounds(region.mean(climate)[:, None])[:, 0])
+        region = bridge.region(name)
+        mm, pct = normal.of_region(region)
+        unit, climate = ("mm", mm) if values.anomaly_pct is None else ("pct", pct)
+        lower, upper = map(number, tercile_bounds(climate[:, None])[:, 0])
         bounds = dict.fromkeys(("lower_mm", "upper_mm", "lower_pct", "upper_pct"))
         regions[name] = IssuedRegion(
             weights={ids[i]: region.weights[i] for i in np.flatnonzero(region.inside)},
