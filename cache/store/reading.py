@@ -40,12 +40,10 @@ def read_blocks(
     periods: Collection[Period] | None = None,
     box: Box | None = None,
 ) -> dict[str, list[Block]]:
-    """Each file is opened once. A grid that misses the box comes whole, and interpolates to NaN there."""
-    blocks = defaultdict(list)
+    """Each file is opened once. If every grid misses the box they come whole, to interpolate to NaN."""
+    inside, outside = defaultdict(list), defaultdict(list)
     # In order of time, so that a station which has moved gets its newest coordinates.
-    for entry in sorted(
-        entries, key=lambda entry: max(runs.split()[-1].split("..")[-1] for runs in entry.holds)
-    ):
+    for entry in sorted(entries, key=_last_period):
         wanted = {name: set(entry.periods(name)) for name in entry.variables if name in variables}
         if periods is not None:
             wanted = {name: both for name, held in wanted.items() if (both := held.intersection(periods))}
@@ -53,17 +51,23 @@ def read_blocks(
             continue
         with opened(root, entry) as dataset:
             layout = layout_of(dataset)
-            place, cells = layout.place, ()
+            place, cells, blocks = layout.place, (), inside
             if box and isinstance(place, Grid):
                 rows, lats = window(place.lats, *box[:2])
                 columns, lons = window(place.lons, *box[2:], circular=True)
                 if rows.size and columns.size:
                     place, cells = Grid(lats, lons), (rows, columns)
+                else:
+                    blocks = outside
             for name, held in wanted.items():
                 times = [row for row, period in enumerate(layout.periods) if period in held]
                 part = Layout([layout.periods[row] for row in times], layout.members, place)
                 blocks[name].append(Block(part, values_of(dataset, name, times, cells)))
-    return blocks
+    return outside | inside
+
+
+def _last_period(entry: Entry) -> str:
+    return max(runs.split()[-1].split("..")[-1] for runs in entry.holds)
 
 
 def common_layout(layouts: Sequence[Layout]) -> Layout:
