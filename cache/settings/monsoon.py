@@ -16,7 +16,8 @@ class MonsoonSettings(Section):
         default=PAPER_FIELDS, description="Reanalysis fields to search, where they are cached."
     )
     system: str = Field(
-        default="", description='The system whose coming months are searched. "" takes the longest record.'
+        default="",
+        description='Whose coming months are searched. "" takes a global one with the newest start.',
     )
     system_fields: tuple[str, ...] = Field(
         default=(*PAPER_FIELDS, "t2m"), description="Its fields to search. [] leaves the systems out."

@@ -61,6 +61,24 @@ def test_from_nothing_to_a_report_though_killed_midway(server, tmp_path):
 
 
 @pytest.mark.slow
+def test_what_is_fetched_for_the_monsoon_is_what_it_searches(server, tmp_path):
+    root = empty_workspace(tmp_path, predictors=("q700", "t2m"), monsoon={"shuffles": 1}).root
+    assert meiyu("-w", root, "fetch", *MAY, "--systems", "ukmo,ecmwf", "--monsoon").status == 0
+    question = ("--index", "24,38,103,118", "--lead", "12", "--year", "2017", "--hindcast", "2011-2015")
+    result = meiyu_json("-w", root, "monsoon", *question)
+    assert "ukmo-604" in result["sources"].values() and "ecmwf-51" not in result["sources"].values()
+    assert not any("only part of the globe" in note or "wind" in note for note in result["notes"])
+
+    for blocks in server.constraints.values():
+        for block in blocks:
+            block["year"] = [*block["year"], *["2026"] * ("2025" in block["year"])]
+    plan = meiyu_json("-w", root, "fetch", "--start", "2026-05", "--systems", "ukmo", "--dry-run")["tasks"]
+    for source in ("ukmo-604", "era5"):
+        (task,) = (task for task in plan if task["source"] == source and "sst" in task["variables"])
+        assert not any("area" in each["request"] for each in task["requests"])
+
+
+@pytest.mark.slow
 def test_real_grib_files_arrive_with_their_reference_values(server, tmp_path, real_data):
     def real(dataset, request, revision):
         if "era5" in dataset:
