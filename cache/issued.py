@@ -55,6 +55,11 @@ class IssuedStore:
         """Those whose files are there."""
         return sorted(self._by_stem().get(_stem(name), []))
 
+    def fingerprint(self, name: str) -> str:
+        """Changes with any of its files."""
+        paths = (self._path(name, version) for version in self.versions(name))
+        return json_sha256(*([path.name, hashlib.sha256(_content(path)).hexdigest()] for path in paths))
+
     def listing(self) -> dict[str, int]:
         """`newest` for every name, in their order. Only a record that the ledger lacks is opened."""
         ledger, held = self._ledger(), self._by_stem()

@@ -1,27 +1,32 @@
 """Every issued forecast, and how they turned out together."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from statistics import fmean
+
+import xarray as xr
+from pydantic import TypeAdapter
 
 from ...cache.months import Season
 from ...cache.progress import Progress, Step
 from ...cache.workspace import Workspace
 from ..results.issued import Issued, Pending, Tally, TrackRecord, Verification
+from ..version import code_version
 from .stored import read, real_time
 from .verify import NotObserved, extent, verify
 
+_OUTCOMES = TypeAdapter(list[Verification | Pending])
+
 
 def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
-    names, verified, pending = workspace.issued.names(), list[Verification](), dict[str, Pending]()
+    names, verified, pending = workspace.issued.names(), list[Verification](), list[Pending]()
     rain = cache(lambda source, box: workspace.read("observed", "tp", source, box=box))
     for done, name in enumerate(names):
         progress(Step("Verifying", done, len(names)))
-        for record in _standing(workspace, name):
-            try:
-                verified.append(_whole(verify(record, rain(record.observed_source, extent(record)))))
-            except NotObserved as error:
-                pending[name] = _pending(record, str(error))
+        outcomes = _outcomes(workspace, name, rain)
+        verified += [each for each in outcomes if isinstance(each, Verification)]
+        pending += [each for each in outcomes if isinstance(each, Pending)][-1:]
     verified.sort(key=_when)
     # A forecast counts once: as it stood in real time, if it did.
     scored = list(
@@ -45,10 +50,25 @@ def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
     return TrackRecord(
         synthetic=workspace.settings.synthetic,
         verified=verified,
-        pending=sorted(pending.values(), key=_when),
+        pending=sorted(pending, key=_when),
         tallies=[_tally(name, group) for name, group in groups.items() if group],
         notes=notes,
     )
+
+
+def _outcomes(workspace: Workspace, name: str, rain: Callable) -> list[Verification | Pending]:
+    """Saved, since every report lists every forecast, and one of 20,000 points takes a second to score."""
+    key = repr(
+        [code_version(), "track", workspace.issued.fingerprint(name), workspace.fingerprint("observed")]
+    )
+    if saved := workspace.results.get(key):
+        return _OUTCOMES.validate_json(saved[0])
+    outcomes = [
+        _outcome(record, rain(record.observed_source, extent(record)))
+        for record in _standing(workspace, name)
+    ]
+    workspace.results.put(key, _OUTCOMES.dump_json(outcomes).decode(), {})
+    return outcomes
 
 
 def _standing(workspace: Workspace, name: str) -> list[Issued]:
@@ -58,12 +78,15 @@ def _standing(workspace: Workspace, name: str) -> list[Issued]:
     return newest if any(map(real_time, newest)) else [*islice(filter(real_time, records), 1), *newest]
 
 
-def _whole(verification: Verification) -> Verification:
-    """Scores from the first few stations to report must not weigh in a tally, or count as a wrong sign."""
-    region = verification.case.region
-    if verification.regions[region].observed_mm is None:
-        raise NotObserved(f"Less than half of {region} has the whole season's rain yet.")
-    return verification
+def _outcome(record: Issued, rain: xr.DataArray) -> Verification | Pending:
+    try:
+        verification = verify(record, rain)
+    except NotObserved as error:
+        return _pending(record, str(error))
+    # Scores from the first few stations to report must not weigh in a tally, or count as a wrong sign.
+    if verification.regions[record.case.region].observed_mm is None:
+        return _pending(record, f"Less than half of {record.case.region} has the whole season's rain yet.")
+    return verification.model_copy(update={"points": []})
 
 
 def _when(record: Verification | Pending) -> tuple:

@@ -125,7 +125,10 @@ class Tally(Result):
 class TrackRecord(Result):
     synthetic: bool
     verified: list[Verification]
-    """Oldest first: each observed forecast's newest version, after its last real-time one if that differs."""
+    """Oldest first: each observed forecast's newest version, after its last real-time one if that differs.
+
+    Their `points` are empty: `verify` gives them.
+    """
     pending: list[Pending]
     tallies: list[Tally]
     """In-sample forecasts are in none of them."""

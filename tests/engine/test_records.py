@@ -153,7 +153,10 @@ def test_replacing_the_observations_changes_the_score_and_not_the_record(old):
     case = old.case(year=2001)
     add_rain(old, {"a": 210, "b": 660})
     record = old.issued(case)
+    computed = old.track_record()
+    assert old.track_record() == computed and computed.verified[0].points == []
     add_rain(old, {"a": 330, "b": 660}, replace=True)
+    assert old.track_record().verified[0].regions["central-china"].observed_pct == pytest.approx(10)
     assert old.issued(case) == record
     assert old.verify(case).regions["central-china"].observed_pct == pytest.approx(10)
 
