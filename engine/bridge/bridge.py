@@ -15,15 +15,16 @@ from ..regions.region import Region, all_regions, resolve
 from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds
-from ..skill.scores import mean, ratio
+from ..skill.scores import ratio
 from .card import DATA_NAMES
 from .driver import Driver
 from .forecast import Threshold, make_forecast
 from .hindcasts import Hindcasts
-from .inputs import anomalies
 from .inputs.folds import Periods
+from .inputs.points import unmodelled
 from .memo import memoised
-from .systems import choose
+from .physical import physical_anomalies
+from .systems import check_reanalysis, choose
 from .trained import Trained
 
 if TYPE_CHECKING:
@@ -49,30 +50,10 @@ class Bridge(Trained):
     def _driven(self, case: Case) -> tuple[Hindcasts, list[LeftOut]]:
         season = self.season(case.season)
         if case.start is None:
-            self._check_reanalysis(season, case.year)
+            check_reanalysis(self, season, case.year)
         return self.driven(
             season, Month.parse(case.start).month if case.start else None, case.year, case.systems
         )
-
-    def _check_reanalysis(self, season: Season, year: int) -> None:
-        if not self.card.sources:
-            raise MeiyuError(
-                "The model was fitted on hindcasts, with no reanalysis. Give --start, not --year; or add "
-                "reanalysis of every predictor and run `meiyu train`."
-            )
-        reanalysis, covered = self.reanalysis_of(season), self.layout.covered
-        lacking = np.isnan(reanalysis.fields[reanalysis.years == year]).all(0) & covered
-        names = [
-            name if (cells == own).all() else f"{cells.sum()} cells of {name}"
-            for name, cells, own in zip(self.training.predictors, lacking, covered, strict=True)
-            if cells.any()
-        ]
-        if names:
-            whole = anomalies.whole(reanalysis, covered).years
-            span = f", or choose a year from {whole[0]} to {whole[-1]}" if len(whole) else ""
-            raise MeiyuError(
-                f"The reanalysis of {season} {year} lacks {', '.join(names)}. Add it with `meiyu add`{span}."
-            )
 
     def outdated(self, season: Season) -> list[str]:
         """What the workspace now says that the model was not trained on."""
@@ -148,7 +129,8 @@ class Bridge(Trained):
     ) -> Forecast:
         """`inputs` stand in for the case's own."""
         limit = None if threshold is None else Threshold.parse(threshold)
-        normal = self.normal(self.season(case.season)).mm
+        season = self.season(case.season)
+        normal = self.normal(season).mm
         regions = {case.region: self.region(case.region)} | self._regions
         # Gauges that are read only in the rainy season have no normal in the others.
         regions = {name: region for name, region in regions.items() if np.isfinite(region.mean(normal))}
@@ -158,7 +140,16 @@ class Bridge(Trained):
                 "Choose another region or season."
             )
         fields = None if inputs is None else inputs.values.astype(np.float32) * self.layout.covered
-        return make_forecast(case, self.origin(case), self._driven(case)[0], regions, fields, limit)
+        origin = self.origin(case)
+        origin = origin.model_copy(update={"notes": origin.notes + self._unmodelled(tuple(regions), season)})
+        return make_forecast(case, origin, self._driven(case)[0], regions, fields, limit)
+
+    @memoised()
+    def _unmodelled(self, regions: tuple[str, ...], season: Season) -> list[str]:
+        card = self.card
+        return (
+            unmodelled(self.workspace, self.training.observed, card.ids, regions, season) if card.cell else []
+        )
 
     def observed(self, season: str) -> xr.Dataset:
         """Every observed year's mm and anomaly_pct; the normal, its terciles, and their rain."""
@@ -213,28 +204,8 @@ class Bridge(Trained):
         return self._on_grid(fields[present, 0], year=years[present]) if present.any() else None
 
     def anomalies(self, case: Case, variable: str) -> xr.DataArray | None:
-        """In physical units on (system, lat, lon), from the reanalysis's mean over the normal's years.
-
-        A system's is from its own hindcasts' mean, moved by the reanalysis's difference between the periods.
-        """
-        driver, (first, last) = self._driven(case)[0].driver, self.normal(self.season(case.season)).years
-        years, fields = self.reanalysis_of(driver.season, variable)
-        usual, found = mean(fields[(years >= first) & (years <= last), 0], 0), {}
-        if driver.month is None and case.year in years:
-            found[self.training.transfer] = fields[years == case.year][0, 0] - usual
-        predictors = self.training.predictors
-        for system in driver.systems:
-            other = None if variable in predictors else variable
-            held = variable in self.workspace.variables("forecast", system)
-            summary = self.summary(system, driver.month or 0, driver.season, other) if held else None
-            if summary is not None and case.year in summary.years:
-                own = summary.fields[:, 0 if other else predictors.index(variable)]
-                base = driver.base(system, self.fold_for(case.year))
-                shift = np.nan_to_num(mean(fields[np.isin(years, base), 0], 0) - usual)
-                found[system] = (
-                    own[summary.years == case.year][0] - mean(own[np.isin(summary.years, base)], 0) + shift
-                )
-        found = {system: field for system, field in found.items() if np.isfinite(field).any()}
+        """In physical units on (system, lat, lon), from the reanalysis's mean over the normal's years."""
+        found = physical_anomalies(self._driven(case)[0].driver, case.year, variable)
         return self._on_grid(np.stack(list(found.values())), system=list(found)) if found else None
 
     def novelty(self, case: Case) -> float:

@@ -1,7 +1,9 @@
-"""Which forecast systems drive a case, and why the others do not."""
+"""What can drive a case: which forecast systems, and why the others cannot; or reanalysis."""
 
 import re
 from collections.abc import Sequence
+
+import numpy as np
 
 from ...cache.errors import MeiyuError
 from ...cache.months import Month, Season
@@ -77,6 +79,28 @@ def choose(
             "or `meiyu add`."
         )
     return sorted(used), left_out
+
+
+def check_reanalysis(trained: Trained, season: Season, year: int) -> None:
+    """Refuses a year that reanalysis cannot drive."""
+    if not trained.card.sources:
+        raise MeiyuError(
+            "The model was fitted on hindcasts, with no reanalysis. Give --start, not --year; or add "
+            "reanalysis of every predictor and run `meiyu train`."
+        )
+    reanalysis, covered = trained.reanalysis_of(season), trained.layout.covered
+    lacking = np.isnan(reanalysis.fields[reanalysis.years == year]).all(0) & covered
+    names = [
+        name if (cells == own).all() else f"{cells.sum()} cells of {name}"
+        for name, cells, own in zip(trained.training.predictors, lacking, covered, strict=True)
+        if cells.any()
+    ]
+    if names:
+        whole = anomalies.whole(reanalysis, covered).years
+        span = f", or choose a year from {whole[0]} to {whole[-1]}" if len(whole) else ""
+        raise MeiyuError(
+            f"The reanalysis of {season} {year} lacks {', '.join(names)}. Add it with `meiyu add`{span}."
+        )
 
 
 def _age(starts: list[Month], system: str) -> tuple[Month, float]:

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support.worlds import biased_world
+from support.worlds import biased_world, planted_world
 
 from meiyu.cache.progress import quiet
 from meiyu.cache.workspace import Workspace
@@ -14,8 +14,9 @@ from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.bridge.inputs.folds import make_blocks, make_folds
 from meiyu.engine.bridge.inputs.samples import Samples
 from meiyu.engine.bridge.models.model import FoldModel
-from meiyu.engine.bridge.training import archive
+from meiyu.engine.bridge.training import archive, runs
 from meiyu.engine.bridge.training.observations import Observations, all_seasons
+from meiyu.engine.demo import files
 from meiyu.engine.results.case import Case
 
 
@@ -39,6 +40,28 @@ def test_one_pass_gives_every_fold_a_stream_standardised_on_its_own_years(tmp_pa
     expected = ((raw.fields[summer & (year == 2015)][0] - climate.mean(0)) / climate.std(0)).ravel()
     found = streamed.fields[streamed.first == (2015 - 1970) * 12 + 5].reshape(-1, expected.size)
     assert abs(found - expected).max(1).min() < 1e-3
+
+
+def test_a_long_simulation_is_read_in_stretches_that_hold_each_season_once(tmp_path, monkeypatch):
+    workspace = planted_world(tmp_path / "w", years=(2009, 2020), predictors=("v850",)).workspace
+    settings, serials = workspace.settings, np.arange(-7, 60)
+    wind, rain = np.random.default_rng(0).uniform(
+        1, 9, (2, len(serials), len(settings.lats), len(settings.lons))
+    )
+    for member, fields in {"r1": {"v850": wind, "tp": rain}, "r2": {"tp": rain}}.items():
+        path = files.write_months(tmp_path / f"{member}.nc", fields, serials, settings.lats, settings.lons)
+        workspace.add(path, "simulation", source="long", member=member)
+    given, found = (Observations(workspace, quiet).layout, ["v850"], all_seasons(3)), []
+    for limit, count in ((10**9, 1), (0, 6)):
+        monkeypatch.setattr(runs, "RUN_BYTES", limit)
+        stretches, notes = runs.find_runs(workspace, *given)
+        assert len(stretches) == count
+        assert notes == ["long, member r2, is not pretrained on: no month has rain and every predictor."]
+        samples = Samples.join([runs.read_run(workspace, run, *given) for run in stretches])
+        found.append(samples.only(np.argsort(samples.first)))
+    assert found[1].first.tolist() == serials[:-2].tolist()
+    for whole, streamed in zip(*found, strict=True):
+        np.testing.assert_array_equal(streamed, whole)
 
 
 def test_one_fold_is_held_at_a_time_and_none_outlives_its_bridge(small_demo, tmp_path, monkeypatch):

@@ -8,10 +8,11 @@ import torch
 from support.worlds import biased_world
 
 from meiyu.cache.errors import Cancelled, MeiyuError
-from meiyu.cache.months import Month
+from meiyu.cache.months import Month, Season
 from meiyu.cache.workspace import Workspace
 from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.bridge.training import pretrain
+from meiyu.engine.bridge.training.runs import find_runs
 from meiyu.engine.bridge.training.train import train
 from meiyu.engine.demo import files
 from meiyu.engine.results.case import Case
@@ -177,6 +178,38 @@ def test_a_new_system_and_a_new_start_month_need_no_training(bridge, copy, tmp_p
     assert forecast.origin.systems == ["newcomer"]
     assert [one.system for one in forecast.origin.left_out] == ["high", "low"]
     assert forecast.calibration_years == 18
+
+
+def test_after_training_a_forecast_reads_only_the_starts_that_are_new(copy, tmp_path, monkeypatch):
+    read, original = [], Workspace.read_forecast
+
+    def counting(self, system, start, *given, **options):
+        read.append((system, start.year))
+        return original(self, system, start, *given, **options)
+
+    add_starts(copy, tmp_path, "high", [Month(2010, 5)], like="low", replace=True)
+    monkeypatch.setattr(Workspace, "read_forecast", counting)
+    patched = Bridge(copy).inputs(case(2021))
+    assert read == [("high", 2010)]
+    shutil.rmtree(copy.root / "results")
+    assert Bridge(copy).inputs(case(2021)).equals(patched) and len(read) == 1 + 2 * 19
+
+
+def test_a_start_that_holds_only_another_variable_is_passed_over(bridge, copy, tmp_path):
+    settings, start = copy.settings, Month(2002, 5)
+    warmth = {"t2m": np.full((1, 1, 6, len(settings.lats), len(settings.lons)), 290.0)}
+    path = files.write_starts(tmp_path / "t.nc", warmth, [start], settings.lats, settings.lons)
+    copy.add(path, "forecast", source="high")
+    assert Bridge(copy).inputs(case(2021)).equals(bridge.inputs(case(2021)))
+    assert start not in [run.start for run in find_runs(copy, bridge.layout, PREDICTORS, [Season(6, 3)])[0]]
+
+
+def test_a_domain_that_was_edited_and_put_back_leaves_nothing_behind(bridge, copy):
+    shutil.rmtree(copy.root / "results")
+    copy.settings = copy.settings.model_copy(update={"domain": (20.0, 40.0, 100.0, 120.0)})
+    with pytest.raises(MeiyuError, match="cells of z500"):
+        Bridge(copy).inputs(case(2021))
+    assert Bridge(Workspace(copy.root)).inputs(case(2021)).equals(bridge.inputs(case(2021)))
 
 
 def test_a_system_that_cannot_be_used_is_left_out_by_name(bridge, copy, tmp_path):

@@ -1,5 +1,7 @@
 """Training on the records that people really have, and on real data."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,6 +169,53 @@ def test_a_trend_does_not_bias_forecasts_against_a_recent_normal(tmp_path):
     years = trained(workspace).skill(region="central-china").years.sel(year=slice(1991, 2020))
     # Centred on the whole record, the forecasts would be 17% too wet.
     assert abs((years["region_pct"].sel(model="default") - years["observed_region_pct"]).mean()) < 2
+
+
+def test_a_trend_does_not_bias_a_model_that_is_fitted_on_hindcasts(tmp_path):
+    settings = Settings.checked(
+        domain=(30, 33, 106, 109),
+        predictors=("v850",),
+        network=NetworkSettings(width=16, depth=1),
+        training=TrainingSettings(epochs=1),
+    )
+    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
+    serials, lats, lons = np.arange(720) + Month(1961, 1).serial, settings.lats, settings.lons
+    signal = generator.uniform(-1, 1, (720, 1)) + np.linspace(-2, 2, 720)[:, None]
+    wind = signal.reshape(60, 12, 1, 1)[:, 4:8] + 0.2 * generator.normal(size=(2, 60, 4, 4, 4))
+    starts = [Month(year, 5) for year in range(1961, 2021)]
+    workspace.add(
+        files.write_starts(tmp_path / "v.nc", {"v850": wind}, starts, lats, lons), "forecast", source="a"
+    )
+    places = pd.DataFrame({"station": list("abcd"), "lat": lats, "lon": lons})
+    rain = 5 + signal + generator.uniform(-0.5, 0.5, (720, 4))
+    workspace.add(files.write_stations(tmp_path / "r.csv", places, rain, serials), "observed")
+    years = trained(workspace).skill(region="central-china").years.sel(year=slice(1991, 2020))
+    assert abs((years["region_pct"].sel(model="default") - years["observed_region_pct"]).mean()) < 3
+
+
+def test_a_region_past_the_domain_is_noted_until_training_takes_in_its_cells(tmp_path):
+    settings = Settings.checked(
+        domain=(30, 31, 108, 109),
+        predictors=("v850",),
+        network=NetworkSettings(width=16, depth=1),
+        training=TrainingSettings(epochs=1),
+        regions={"all": RegionSpec(box=(30, 31, 108, 109))},
+    )
+    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
+    serials, lats = np.arange(144) + Month(2001, 1).serial, settings.lats
+    wind, rain = {"v850": generator.normal(size=(144, 2, 2))}, {"tp": generator.uniform(1, 9, (144, 2, 12))}
+    workspace.add(files.write_months(tmp_path / "v.nc", wind, serials, lats, settings.lons), "reanalysis")
+    workspace.add(
+        files.write_months(tmp_path / "r.nc", rain, serials, lats, np.arange(104.0, 116)), "observed"
+    )
+    bench, basin = trained(workspace), tmp_path / "basin.geojson"
+    ring = [[108.5, 29], [112.5, 29], [112.5, 32], [108.5, 32], [108.5, 29]]
+    basin.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    bench.add_region("basin", str(basin))
+    before = bench.forecast(bench.case(year=2005))
+    assert before.regions["basin"].count == 2 and "lacks 6 cells of 'basin'" in str(before.origin.notes)
+    after = trained(workspace).forecast(before.case)
+    assert after.regions["basin"].count == 8 and "lacks" not in str(after.origin.notes)
 
 
 def test_too_short_a_record_is_refused(tmp_path):

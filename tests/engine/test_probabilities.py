@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
+import xarray as xr
+from scipy.special import ndtr, ndtri
 
+from meiyu.engine.bridge.inputs.rain import normal_of
+from meiyu.engine.regions.region import Region
 from meiyu.engine.skill import scores
 from meiyu.engine.skill.probabilities import (
     Calibration,
@@ -51,6 +55,35 @@ def test_a_threshold_at_a_tercile_has_the_terciles_chance():
     calibration = Calibration.of_points(fcst, obs)
     chance = calibration.below(fcst[0], score_of(tercile_bounds(obs)[0], obs))
     assert chance == pytest.approx(calibration.terciles(fcst[0])[:, 0], abs=0.002)
+
+
+def test_dry_years_are_all_below_any_rain():
+    climate = np.r_[np.zeros(12), np.linspace(40, 100, 18)][:, None]
+    chances = [1 - ndtr(score_of(np.array([mm]), climate))[0] for mm in (0, 1, 39)]
+    assert chances == pytest.approx([18 / 30] * 3, abs=0.02)
+    assert amount_of(ndtri([0.3]), climate) == 0
+
+
+def test_amounts_follow_each_columns_own_record():
+    climate = np.random.default_rng(0).gamma(2, size=(30, 4))
+    climate[:7, 1], climate[:, 2], climate[:, 3] = np.nan, 5, np.nan
+    amounts = amount_of(ndtri([0.2] * 4), climate)
+    assert amounts[:2] == pytest.approx(np.nanquantile(climate[:, :2], 0.2, axis=0, method="hazen"), rel=0.01)
+    assert np.isnan(amounts[2:]).all()
+    for score in (-4.0, 0.3, 4.0):
+        assert score_of(amount_of(np.full(4, score), climate), climate)[:2] == pytest.approx(score)
+
+
+def test_neither_a_closed_gauge_nor_a_gap_distorts_a_regions_climate():
+    years = np.arange(1961, 2021)
+    wetness = np.tile([0.8, 1, 1.2], 20)
+    rain = wetness[:, None] * [100, 500, 900]
+    rain[years > 1990, 2], rain[years == 2000, 1] = np.nan, np.nan
+    normal = normal_of(xr.DataArray(rain, {"year": years}, ("year", "point")), (1991, 2020))
+    mm, pct = normal.of_region(Region(None, np.full(3, 1 / 3)))
+    assert np.isnan(mm[:30]).all() and np.isnan(pct[:30]).all()
+    assert mm[30:] == pytest.approx(500 * wetness[30:], rel=0.01)
+    assert normal.of_region(Region(None, np.array([0, 0, 1.0])))[0][:30] == pytest.approx(rain[:30, 2])
 
 
 def test_the_calibrated_range_holds_eight_in_ten_new_years():

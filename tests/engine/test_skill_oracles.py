@@ -13,9 +13,27 @@ from meiyu.engine.skill import scores
 def test_leaving_rows_out_equals_fitting_without_them():
     generator = np.random.default_rng(0)
     x, y, kept = generator.normal(size=(20, 50)), generator.normal(size=(20, 3)), np.arange(20) % 4 > 0
-    dual = kernels.solve(x @ x.T, 2.0, y, np.stack([np.ones(20, bool), kept]))[1]
+    dual = kernels.solve(kernels.invert(x @ x.T, 2.0), y, np.stack([np.ones(20, bool), kept]))[1]
     primal = np.linalg.solve(x[kept].T @ x[kept] + 2 * np.eye(50), x[kept].T @ y[kept])
     assert x.T @ dual == pytest.approx(primal, abs=1e-5)
+
+
+def test_corrections_give_each_variant_from_the_full_fit():
+    generator = np.random.default_rng(0)
+    x, y, new = (generator.normal(size=shape) for shape in ((20, 50), (20, 3), (4, 50)))
+    left_out = np.array([np.isin(np.arange(20), rows) for rows in ([], range(7), range(5, 9))])
+    inverse, variant = kernels.invert(x @ x.T, 2.0), np.array([2, 0, 1, 2])
+    likeness = kernels.corrected(new @ x.T, kernels.corrections(inverse, left_out), left_out, variant)
+    for case, found, out in zip(new, likeness @ inverse @ y, left_out[variant], strict=True):
+        primal = np.linalg.solve(x[~out].T @ x[~out] + 2 * np.eye(50), x[~out].T @ y[~out])
+        assert found == pytest.approx(case @ primal, abs=1e-5)
+
+
+def test_the_eofs_of_a_large_grid_are_numpys():
+    rows = np.random.default_rng(0).normal(size=(6, 9000)).astype(np.float32)
+    series, sizes, patterns = principal(rows, 6)
+    assert sizes == pytest.approx(np.linalg.svd(rows.astype(float), compute_uv=False))
+    np.testing.assert_allclose(series * sizes @ patterns, rows, atol=1e-9)
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from ....cache.months import Season
 from ....cache.seasonal import by_season
 from ....cache.workspace import Workspace
 from ...skill.scores import mean
+from .ensembles import within
 from .folds import Fold, Periods
 from .layout import Layout
 from .scaling import FEWEST_YEARS, Climate, standardise
@@ -36,9 +37,10 @@ def read_reanalysis(
     """Each variable's months are let go before the next variable is read."""
     found: dict[Season, list[xr.DataArray]] = {season: [] for season in seasons}
     for variable, source in sources.items():
-        months = to_grid(
-            workspace.read("reanalysis", variable, source, box=layout.box), layout.lats, layout.lons
-        )
+        # With none of those months cached, all are read, to give seasons with no years.
+        periods = within(workspace.periods("reanalysis", source, variable), seasons) or None
+        months = workspace.read("reanalysis", variable, source, periods=periods, box=layout.box)
+        months = to_grid(months, layout.lats, layout.lons)
         for season, arrays in found.items():
             arrays.append(by_season(months, season).transpose("year", ...))
     return {season: _stacked(found.pop(season)) for season in list(found)}

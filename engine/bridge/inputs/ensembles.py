@@ -56,12 +56,9 @@ def _at_points(rain: xr.DataArray, layout: Layout) -> xr.DataArray:
     return to_points(rain, onto(layout.point_lats, lats), onto(turned, lons))
 
 
-def periods_of(
-    workspace: Workspace, role: str, source: str, run: str, variables: Sequence[str]
-) -> set[Period]:
-    """Those in which a forecast's start or a simulation's member holds any of the variables."""
-    entries = workspace.manifest.runs(role, source).get(run, [])
-    return {period for entry in entries for name in variables for period in entry.periods(name)}
+def periods_of(workspace: Workspace, system: str, start: Month, variables: Iterable[str]) -> set[Period]:
+    """Those in which the start holds any of the variables."""
+    return set().union(*(workspace.periods("forecast", system, name, start) for name in variables))
 
 
 def read_start(
@@ -74,7 +71,7 @@ def read_start(
 ) -> Seasons:
     """Only the leads that those seasons need."""
     names = list(dict.fromkeys([*variables, "tp"]))
-    periods = within(periods_of(workspace, "forecast", system, str(start), names), seasons)
+    periods = within(periods_of(workspace, system, start, names), seasons)
     return Seasons(workspace.read_forecast(system, start, names, periods=periods), layout, variables)
 
 

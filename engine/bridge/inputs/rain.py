@@ -11,15 +11,13 @@ from ....cache.months import Season
 from ....cache.seasonal import by_season
 from ....cache.workspace import Workspace
 from ...regions.region import Region, weighted_mean
-from ...regions.shapes import in_box
+from ...regions.specs import Box
 from ...skill.scores import mean, ratio
 
 # A percentage of less than this, in mm a season, says more about the normal than about the season.
 DRY_NORMAL = 10.0
 FEWEST_NORMAL_YEARS = 10
 RECENT_YEARS = 20
-
-Box = tuple[float, float, float, float]
 
 
 def read_rain(workspace: Workspace, source: str, box: Box | None = None) -> xr.DataArray:
@@ -46,28 +44,6 @@ def read_rain(workspace: Workspace, source: str, box: Box | None = None) -> xr.D
     }
     values = rain.values.reshape(rain.sizes["time"], -1)
     return xr.DataArray(values, coords, ("time", "point"), name="tp", attrs={"cell": cell})
-
-
-def predictand(workspace: Workspace, source: str) -> xr.DataArray:
-    """Every station; of a grid, the cells in the domain or a region's box, or all if none is."""
-    settings = workspace.settings
-    south, north, west, east = settings.domain
-    half = settings.resolution / 2
-    boxes = [(south - half, north + half, west - half, east + half)]
-    boxes += [region.box for region in settings.regions.values() if region.box is not None]
-    rain = read_rain(workspace, source, _around(boxes))
-    if rain.attrs["cell"] is None:
-        return rain
-    wanted = np.any([in_box(box, rain["lat"].values, rain["lon"].values) for box in boxes], axis=0)
-    return rain.isel(point=wanted) if wanted.any() else read_rain(workspace, source)
-
-
-def _around(boxes: list[Box]) -> Box:
-    """One box that holds them all, with longitudes counted as in the first: a global grid may be huge."""
-    south, north, west, east = np.array(boxes, float).T
-    east += 360 * (east < west)
-    turn = 360 * np.round((west[0] + east[0] - west - east) / 720)
-    return south.min(), north.max(), (west + turn).min(), (east + turn).max()
 
 
 def _cell_id(lat: float, lon: float) -> str:

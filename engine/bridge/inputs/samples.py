@@ -27,6 +27,10 @@ class Samples(NamedTuple):
         shapes = layout.covered.shape, layout.point_lats.shape
         return Samples(np.empty(count, int), *(np.empty((count, *shape), np.float32) for shape in shapes))
 
+    @staticmethod
+    def row_bytes(layout: Layout) -> int:
+        return 4 * (layout.covered.size + len(layout.point_lats))
+
     def sides(self, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
         """Which of them train in that fold, and which validate."""
         periods = Periods(self.first, fold.season_length)

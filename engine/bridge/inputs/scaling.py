@@ -72,11 +72,13 @@ class Scaling(Fitted):
 def principal(rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The leading singular triplets of a table (time series, sizes, patterns), no more than its rank."""
     wide = rows.shape[0] <= rows.shape[1]
-    short = (rows if wide else rows.T).astype(float)
-    power, vectors = np.linalg.eigh(short @ short.T)
+    short = rows if wide else rows.T
+    # In double precision, but never all of a large grid at once.
+    parts = np.array_split(short, short.shape[1] // 4096 + 1, axis=1)
+    power, vectors = np.linalg.eigh(sum(part @ part.T for part in (part.astype(float) for part in parts)))
     kept = np.flatnonzero(power > 1e-9 * power[-1])[::-1][:most]
     sizes, left = np.sqrt(power[kept]), vectors[:, kept]
-    right = short.T @ left / sizes
+    right = np.concatenate([part.T @ left / sizes for part in parts])
     return (left, sizes, right.T) if wide else (right, sizes, left.T)
 
 

@@ -86,7 +86,7 @@ def summarise(
 def _reached(
     workspace: Workspace, system: str, start: Month, variables: Sequence[str], seasons: Sequence[Season]
 ) -> list[Season]:
-    periods = periods_of(workspace, "forecast", system, str(start), [*variables, "tp"])
+    periods = periods_of(workspace, system, start, [*variables, "tp"])
     return [season for season in seasons if season.year_after(start) in season_rows(periods, season)]
 
 

@@ -84,7 +84,7 @@ def fit_ridge(
         kernel = gram[:rows, :rows] * likeness[season[:rows]][:, season[:rows]]
         noise = penalty / np.where(np.arange(rows) < observed, 1, weight)
         variants = np.pad(inner.variants, ((0, 0), (0, rows - observed)), constant_values=True)
-        coefficients = kernels.solve(kernel, noise, rain[:rows], variants)
+        coefficients = kernels.solve(kernels.invert(kernel, noise), rain[:rows], variants)
         error = kernels.apply(kernel[inner.rows], coefficients, inner.variant) - rain[inner.rows]
         return (error**2).sum(), Dual(stored[:rows], season[:rows], likeness, coefficients, settings)
 

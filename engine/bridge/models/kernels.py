@@ -14,21 +14,38 @@ def season_likeness(season: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (SEASON_FLOOR + (1 - SEASON_FLOOR) * near).astype(np.float32)
 
 
-def solve(
-    kernel: np.ndarray, noise: np.ndarray | float, rain: np.ndarray, variants: np.ndarray
-) -> np.ndarray:
+def solve(inverse: np.ndarray, rain: np.ndarray, variants: np.ndarray) -> np.ndarray:
     """Dual coefficients on (variant, row, column); zero for the rows that a variant leaves out.
 
     One inverse serves all variants: leaving rows out is a low-rank correction of the full solution.
     """
-    inverse = invert(kernel, noise)
     full = inverse @ rain
     coefficients = np.zeros((len(variants), *rain.shape), np.float32)
     for index, kept in enumerate(variants):
-        out = ~kept
-        correction = inverse[:, out] @ np.linalg.solve(inverse[np.ix_(out, out)], full[out])
-        coefficients[index, kept] = (full - correction)[kept]
+        coefficients[index, kept] = (full - _correction(inverse, ~kept, full[~kept]))[kept]
     return coefficients
+
+
+def corrections(inverse: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+    """Those corrections for any rain, on (row, each variant's left-out rows in turn)."""
+    return np.hstack([_correction(inverse, out, np.eye(out.sum(), dtype=inverse.dtype)) for out in left_out])
+
+
+def corrected(
+    likeness: np.ndarray, corrections: np.ndarray, left_out: np.ndarray, variant: np.ndarray
+) -> np.ndarray:
+    """The likeness with which the full fit's coefficients give each case its own variant's forecast."""
+    likeness = likeness.copy()
+    ends = np.cumsum(left_out.sum(1))
+    for index in np.unique(variant):
+        cases, rows = np.flatnonzero(variant == index), np.flatnonzero(left_out[index])
+        own = corrections[:, ends[index] - len(rows) : ends[index]].astype(np.float32)
+        likeness[np.ix_(cases, rows)] -= likeness[cases] @ own
+    return likeness
+
+
+def _correction(inverse: np.ndarray, out: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    return inverse[:, out] @ np.linalg.solve(inverse[np.ix_(out, out)], coefficients)
 
 
 def invert(kernel: np.ndarray, noise: np.ndarray | float) -> np.ndarray:

@@ -34,7 +34,7 @@ class Nearby(Fitted):
         together = np.stack(
             [np.einsum("pr,pr->p", series, series[column]) for column in neighbours.T], axis=1
         )
-        return cls(neighbours, _normalised(np.maximum(together, 0) ** 3))
+        return cls(neighbours.astype(np.int32), _normalised(np.maximum(together, 0) ** 3))
 
     @classmethod
     def around(cls, layout: Layout, predictor: int) -> Self:

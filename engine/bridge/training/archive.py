@@ -15,12 +15,11 @@ from ....cache.progress import Progress, Step, quiet
 from ....cache.workers import overall, spread
 from ....cache.workspace import Workspace
 from ..fitted import Arrays
-from ..inputs.ensembles import periods_of, within
 from ..inputs.folds import Fold
 from ..inputs.layout import Layout
 from ..inputs.samples import Samples
 from ..inputs.scaling import standardise
-from .runs import Run, read_run
+from .runs import Run, find_runs, read_run
 from .survey import climate_of, survey
 
 # Samples are shuffled within a pool of this many bytes. An archive that fits in one is read only once.
@@ -38,27 +37,9 @@ class Archive:
     draft: Draft
 
     def __post_init__(self) -> None:
-        workspace, needed = self.workspace, {*self.predictors, "tp"}
-        self.runs: list[Run] = []
-        self.notes: list[str] = []
+        self.runs, self.notes = find_runs(self.workspace, self.layout, self.predictors, self.seasons)
         self._kept: dict[Run, Samples] = {}
         self._room = POOL_BYTES
-        for role in ("forecast", "simulation"):
-            for source in workspace.sources(role):
-                if missing := sorted(needed - set(workspace.variables(role, source))):
-                    self.notes.append(f"{source} is not pretrained on: it lacks {', '.join(missing)}.")
-                elif role == "simulation":
-                    self.runs += [Run(source, member=member) for member in workspace.members(source)]
-                else:
-                    starts = workspace.starts(source)
-                    months, fewest = [s.month for s in starts], workspace.settings.training.min_hindcasts
-                    self.runs += [
-                        Run(source, start)
-                        for start in starts
-                        if months.count(start.month) >= fewest
-                        and within(periods_of(workspace, role, source, str(start), ["tp"]), self.seasons)
-                    ]
-        self.runs.sort(key=lambda run: run.group)
         self.groups = [list(runs) for _, runs in groupby(self.runs, key=lambda run: run.group)]
 
     def read(self, run: Run) -> Samples:
@@ -158,7 +139,7 @@ class Stream:
         if self._whole is not None:
             yield self._whole
             return
-        sample_bytes = 4 * (self.archive.layout.covered.size + len(self.archive.layout.point_lats))
+        sample_bytes = Samples.row_bytes(self.archive.layout)
         shares = np.array_split(order, min(-(-self.count * sample_bytes // POOL_BYTES), len(order)))
         with ThreadPoolExecutor(1) as reader:
             coming = reader.submit(self._pool, shares[0])

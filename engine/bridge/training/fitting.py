@@ -20,7 +20,7 @@ from ..inputs.table import Inner, Table
 from ..models.baselines import fit_cca, fit_ridge
 from ..models.blend import Blend, fit_blend
 from ..models.coarse import Coarse
-from ..models.local import fit_local
+from ..models.local_fit import fit_local
 from ..models.model import FoldModel
 from ..models.nearby import Nearby
 from ..models.vit import Head, load_network
@@ -148,13 +148,16 @@ def _gain(variances: np.ndarray) -> np.ndarray:
 
 
 def _blend(model: FoldModel, table: Table, inner: Inner, with_network: bool) -> Blend:
-    fields, season = table.fields[inner.rows], table.periods.season[inner.rows]
     names = ["local", "pooled", "ridge"] + ["vit"] * with_network + ["direct"] * ("tp" in model.predictors)
-    present = np.isfinite(table.mm[inner.rows])
-    wet = present & (table.rain_scaling.centre[season] >= DRY_NORMAL)
+    season, present = table.periods.season[inner.rows], np.isfinite(table.mm[inner.rows])
+    wet = present & (table.rain_scaling.centre >= DRY_NORMAL)[season]
     counted = wet if wet.any() else present
-    forecasts = {
-        name: rain[counted] for name, rain in model.members(names, fields, season, inner.variant).items()
-    }
+
+    def part(variant: int) -> np.ndarray:
+        own = inner.variant == variant
+        rows = inner.rows[own]
+        forecasts = model.members(names, table.fields[rows], season[own], inner.variant[own])
+        return np.stack([rain[counted[own]] for rain in (*forecasts.values(), table.rain[rows])], dtype=float)
+
     months = np.unique(table.periods.first[inner.rows, None] + np.arange(table.periods.length))
-    return fit_blend(forecasts, table.rain[inner.rows][counted], len(months) / table.periods.length)
+    return fit_blend(names, map(part, np.unique(inner.variant)), len(months) / table.periods.length)

@@ -15,7 +15,8 @@ from ..inputs import anomalies
 from ..inputs.anomalies import Yearly
 from ..inputs.folds import Fold, Periods
 from ..inputs.layout import Layout
-from ..inputs.rain import predictand, seasonal_rain, well_reported
+from ..inputs.points import FEWEST_YEARS_OF_RAIN, predictand
+from ..inputs.rain import seasonal_rain, well_reported
 from ..inputs.scaling import Scaling
 from ..inputs.summaries import Summary, summarise
 from ..inputs.table import Table
@@ -86,17 +87,19 @@ class Observations:
     def _long_records(self, rain: xr.DataArray) -> xr.DataArray:
         totals = (well_reported(seasonal_rain(rain, season)) for season in all_seasons(self.length))
         years = np.max([one.notnull().values.sum(0) for one in totals], axis=0)
-        enough = years >= FEWEST_SCORED
+        enough = years >= FEWEST_YEARS_OF_RAIN
         if not enough.any():
             raise MeiyuError(
-                f"Training needs {FEWEST_SCORED} years of rain in {self.length}-month seasons, and "
+                f"Training needs {FEWEST_YEARS_OF_RAIN} years of rain in {self.length}-month seasons, and "
                 f"{self.observed} has {years.max()}. Add more, or change `season` in meiyu.toml."
             )
         # A grid's sea cells were never meant to be points.
         short = rain["point"].values[~enough & ((years > 0) | (rain.attrs["cell"] is None))]
         if len(short):
             named = ", ".join(short[:5]) + ", ..." * (len(short) > 5)
-            self.notes.append(f"{len(short)} points with under {FEWEST_SCORED} years are left out: {named}.")
+            self.notes.append(
+                f"{len(short)} points with under {FEWEST_YEARS_OF_RAIN} years are left out: {named}."
+            )
         return rain.isel(point=enough)
 
     @cached_property

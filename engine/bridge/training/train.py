@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ....cache.errors import UsageError
+from ....cache.months import Season
 from ....cache.progress import Progress, Step, quiet
 from ....cache.threads import threads
 from ....cache.workers import overall, spread
@@ -17,6 +18,9 @@ from ...version import key_of
 from ..card import Card, model_settings, reanalysis_fingerprint
 from ..fitted import Arrays
 from ..inputs.folds import Fold, make_blocks, make_folds
+from ..inputs.layout import Layout
+from ..inputs.summaries import summarise
+from ..reach import cached_starts, reaches
 from .archive import Archive
 from .fitting import Fitting
 from .observations import Observations
@@ -43,6 +47,7 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
         )
         model_id = key_of(data, chosen, seed)[:12]
         with workspace.models.draft(model_id, progress) as draft:
+            _summarise_newest(observations, progress)
             archive = Archive(workspace, observations.layout, observations.predictors, list(years), draft)
             network = _network(observations, len(archive.runs))
             fitting = Fitting(observations, archive, network, seed, draft)
@@ -79,6 +84,24 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
             draft.put("layout", observations.layout.arrays())
             draft.publish(card.model_dump(mode="json"))
     return training
+
+
+def _summarise_newest(observations: Observations, progress: Progress) -> None:
+    """Spares the first forecast, which is waited for, the reading of every hindcast file."""
+    workspace, season = observations.workspace, Season.parse(observations.workspace.settings.season)
+    starts = cached_starts(workspace, tuple(observations.systems)) if observations.systems else {}
+    for start, systems in starts.items():
+        if reaches(workspace, start, season, tuple(systems)):
+            work = partial(_summarise, workspace, observations.layout, start.month, season)
+            list(spread(work, systems, overall(progress, len(systems))))
+            return
+
+
+def _summarise(
+    workspace: Workspace, layout: Layout, month: int, season: Season, system: str, progress: Progress
+) -> None:
+    summarise(workspace, layout, system, month, workspace.settings.predictors, [season], progress)
+    progress(Step(f"Reading {system}", 1, 1))
 
 
 def _network(observations: Observations, runs: int) -> dict[str, int]:
