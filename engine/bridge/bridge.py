@@ -152,11 +152,10 @@ class Bridge(Trained):
         )
 
     def observed(self, season: str) -> xr.Dataset:
-        """Every observed year's mm and anomaly_pct; the normal, its terciles, and their rain."""
+        """Every observed year's mm and anomaly_pct; and the normal and its terciles."""
         totals, normal = self.totals(Season.parse(season)), self.normal(Season.parse(season))
         lower, upper = tercile_bounds(normal.climate)
         yearly = {"mm": totals.values.copy(), "anomaly_pct": normal.percent(totals.values - normal.mm)}
-        yearly["climate_mm"] = normal.climate
         usual = {"normal_mm": normal.mm.copy(), "lower_mm": lower, "upper_mm": upper}
         return self._by_year(totals["year"].values, yearly).assign(
             {k: ("point", v) for k, v in usual.items()}

@@ -1,1 +1,1 @@
-"""Scores, probabilities and cross-validated skill."""
+"""Scores and probabilities, on bare arrays."""

@@ -278,7 +278,7 @@ class Workbench(Memory):
         region: str | None,
         progress: Progress,
     ) -> Skill:
-        from ..skill.assess import assess
+        from ..bridge.assess import assess
 
         return assess(self._bridge(progress), season, start_month, systems, region)
 

@@ -10,13 +10,13 @@ from support.worlds import biased_world
 from meiyu.cache.errors import Cancelled, MeiyuError
 from meiyu.cache.months import Month, Season
 from meiyu.cache.workspace import Workspace
+from meiyu.engine.bridge.assess import assess
 from meiyu.engine.bridge.bridge import Bridge
 from meiyu.engine.bridge.training import pretrain
 from meiyu.engine.bridge.training.runs import find_runs
 from meiyu.engine.bridge.training.train import train
 from meiyu.engine.demo import files
 from meiyu.engine.results.case import Case
-from meiyu.engine.skill.assess import assess
 
 MODELS = ["default", "vit", "ridge", "cca"]
 PREDICTORS = ["z500", "u700", "v850"]

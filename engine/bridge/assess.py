@@ -7,13 +7,13 @@ import numpy as np
 import xarray as xr
 
 from ...cache.errors import MeiyuError, UsageError
-from ..bridge.bridge import Bridge
-from ..bridge.hindcasts import Hindcasts
 from ..results.base import number
 from ..results.skill import Estimate, ModelSkill, Skill
-from . import scores
-from .probabilities import Calibration, observed_tercile, tercile_bounds
-from .scores import bootstrap, estimate, mean, ratio
+from ..skill import scores
+from ..skill.probabilities import Calibration, observed_tercile, tercile_bounds
+from ..skill.scores import bootstrap, estimate, mean, ratio
+from .bridge import Bridge
+from .hindcasts import Hindcasts
 
 MODELS = ["default", "vit", "ridge", "cca"]
 CONSTANTS = (-75.0, -25.0, -10.0, 10.0, 25.0, 75.0)
