@@ -63,20 +63,22 @@ def command_lines(root: Path) -> list[Job]:
         return (Job(line, f"{line} {now}", runs) for line in lines)
 
     starts = ",".join(each.start for each in bench.sibling_starts(case) if each.start)
-    several = [
-        Job(f"{name}, several starts", f"{name} --start {starts}", FIRST)
-        for name in ("forecast", "analogues")
-    ]
+
+    def several(name: str) -> list[Job]:
+        return [Job(f"{name}, several starts", f"{name} --start {starts}", FIRST)] * ("," in starts)
+
     return [
         *(Job(line.split()[0], line, FIRST) for line in ("status", "doctor", peek)),
         Job("forecast", f"forecast {now}", afresh=True),
         *on_case(AGAIN, "forecast --json", "forecast --points"),
         *on_case(FIRST, "forecast --threshold 10%"),
-        *(several if "," in starts else []),
+        *several("forecast"),
         Job("history", f"history {point} {now}"),
         Job("skill", "skill"),
         *([Job("skill --start-month", f"skill --start-month {case.start[5:]}", FIRST)] if case.start else []),
-        *on_case(BOTH, "analogues", "conditional", "composite", "explain"),
+        *on_case(BOTH, "analogues"),
+        *several("analogues"),
+        *on_case(BOTH, "conditional", "composite", "explain"),
         *on_case(FIRST, "explain --method all"),
         *on_case(BOTH, "perturb", "verdict"),
         Job("whatif --zero", f"whatif --zero {predictor} {now}", FIRST),

@@ -41,7 +41,7 @@ class Forker:
         print(json.dumps([commands, faults]), file=self._server.stdin, flush=True)
         endings = [Ended(*ending) for ending in json.loads(self._server.stdout.readline())]
         for ending in endings:
-            assert "Traceback" not in ending.text and "Unexpected" not in ending.text, ending.text
+            assert "Traceback" not in ending.text and "fault in meiyu" not in ending.text, ending.text
         return endings
 
     def done(self, root, *arguments, **faults):

@@ -155,7 +155,7 @@ def test_bad_input_gets_one_message_on_stderr(south, command, status, cause):
     ran = meiyu("-w", south, *command.split())
     assert (ran.status, ran.out) == (status, "")
     assert cause in ran.err
-    assert "Unexpected" not in ran.err
+    assert "fault in meiyu" not in ran.err
 
 
 def test_no_workspace_and_no_terminal_say_what_to_do(south, tmp_path, monkeypatch):
@@ -174,7 +174,7 @@ def test_no_workspace_and_no_terminal_say_what_to_do(south, tmp_path, monkeypatc
         ),
         (KeyboardInterrupt(), "Interrupted"),
         (MemoryError(), "Out of memory"),
-        (KeyError("x"), "MEIYU_TRACEBACK"),
+        (KeyError("x"), "fault in meiyu"),
     ],
 )
 def test_no_failure_is_a_traceback(south, monkeypatch, error, words):

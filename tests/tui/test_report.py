@@ -111,6 +111,7 @@ def test_a_threshold_and_an_issued_version_reach_the_report(small_demo, tmp_path
     text = write_report(bench, [case], tmp_path / "a.html", threshold="400mm").read_text(encoding="utf-8")
     assert "Issued forecasts" not in html
     assert "Note: &lt;b&gt;mine" in text[text.index("<h2>Issued forecasts") :]
+    assert "It was for JJA 2026 from the 2026-05 start, central-china. 2 of 3 systems" in text
     assert "Chance of more than 400mm." in text
     stored = xr.load_dataset(write_report(bench, [case], tmp_path / "a.nc", threshold="400mm"))
     np.testing.assert_allclose(

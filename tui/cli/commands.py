@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ...cache.errors import MeiyuError, UsageError
+from ..faults import describe
 from . import data, evidence, fetch, forecasts, monsoon, opening, records, session, setup, whatif
 
 _COMMANDS = (
@@ -87,22 +88,6 @@ def meiyu(
         opening.open_found(ctx)
 
 
-def _describe(error: BaseException) -> str:
-    if isinstance(error, MeiyuError):
-        return str(error)
-    if isinstance(error, OSError):
-        where = f": {error.filename}" if error.filename else ""
-        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
-    if isinstance(error, MemoryError):
-        return "Out of memory. Run it again in a job with more, or on a coarser grid."
-    if isinstance(error, ImportError):
-        return f"A package is missing or broken: {error}. Run `meiyu doctor`."
-    return (
-        f"Unexpected {type(error).__name__}: {error}. Run `meiyu doctor`; if it finds nothing, this "
-        "is a fault in meiyu, and MEIYU_TRACEBACK=1 shows where."
-    )
-
-
 def _workspace_first(arguments: list[str]) -> list[str]:
     """Lets -w DIR follow the command too, where people tend to add it."""
     for index, word in enumerate(arguments):
@@ -139,7 +124,7 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("MEIYU_TRACEBACK") and not isinstance(error, MeiyuError):
             raise
-        session.say(f"Error: {_describe(error)}")
+        session.say(f"Error: {describe(error)}")
         _drop_unwritten()
         return 2 if isinstance(error, UsageError) else 1
     return 1

@@ -90,8 +90,8 @@ def region(
     """
     from ..views import workspace
 
-    ids = options.names(stations)
-    shapes = [each for each in (box and options.box(box, "--box"), ids and list(ids), geojson) if each]
+    edges = None if box is None else options.box(box, "--box")
+    shapes = [each for each in (edges, list(options.names(stations) or ()), geojson) if each]
     if len(shapes) > 1 or (not shapes and (name or by_area)):
         raise UsageError("Define a region with one of --box, --stations and --geojson.")
     bench = session.bench(ctx)

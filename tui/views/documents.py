@@ -64,7 +64,9 @@ def _plain(value: Any, grids: bool) -> Any:
 def _listed(array: Any) -> Any:
     import numpy as np
 
-    return (np.where(np.isfinite(array), array, None) if array.dtype.kind == "f" else array).tolist()
+    if array.dtype.kind == "f":
+        array = np.where(np.isfinite(array), array, np.array(None))
+    return array.tolist()
 
 
 def _labelled(array: Any, grids: bool) -> Any:

@@ -31,7 +31,7 @@ def region_figure(forecasts: list[Forecast]) -> Figure:
     ):
         chance = 100 * np.nan_to_num(np.array([getattr(region, key) for region in regions], float))
         bars = chances.barh(rows, chance, 0.7, left=start, color=colour, label=label)
-        labels = [f"{value:.0f}" if value >= 5 else "" for value in chance]
+        labels = [words.chance(value / 100).rstrip("%") if value >= 5 else "" for value in chance]
         chances.bar_label(bars, labels, label_type="center", color=INK if colour == PALE else "white")
         start += chance
     chances.set(xlim=(0, 100), xticks=[0, 33, 67, 100])

@@ -40,4 +40,4 @@ def blocks(provenance: Provenance) -> Iterator[Block]:
         ("Network", _pairs(settings.network.model_dump())),
         ("Training", _pairs(settings.training.model_dump())),
     ]
-    yield facts("Settings", pairs)
+    yield facts("Settings, as meiyu.toml has them today", pairs)

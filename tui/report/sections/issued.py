@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from ....engine.results.issued import Issued, TrackRecord
 from ...views import issued as view
+from ...views import words
 from ..page import Block, Note
 
 
 def version(issued: Issued | None) -> Iterator[Block]:
     if issued:
         yield view.stamp(issued)
+        yield f"It was for {words.case_title(issued.case)}. {words.origin_line(issued.origin)}."
         yield Note(
             "The rest of this report is made from today's data and model. These are the issued numbers."
         )

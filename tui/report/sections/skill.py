@@ -52,7 +52,9 @@ def by_start(skills: list[Skill], model: str) -> Iterator[Block]:
     )
     yield Picture("Every model's scores", caption, partial(scores_figure, skills))
     if len(skills) > 1:
-        yield view.starts_sheet(skills, model)
+        sheet = view.starts_sheet(skills, model)
+        systems = ", ".join(dict.fromkeys(system for each in skills for system in each.systems))
+        yield replace(sheet, notes=[*sheet.notes, f"The starts are those of {systems}."])
 
 
 def conditional(conditional: ConditionalSkill) -> Iterator[Block]:

@@ -36,7 +36,9 @@ def forecast_map(forecast: Forecast, field: str = "anomaly_pct") -> Map:
     title = FIELDS[field]
     if field == "tercile":
         below, normal, above = (points[name].values for name in ("p_below", "p_normal", "p_above"))
-        values = 100 * np.where(normal > np.maximum(below, above), 0, np.where(below > above, -below, above))
+        # A third each favours neither side.
+        level = normal > np.maximum(below, above) - 1e-6
+        values = 100 * np.where(level, 0, np.where(below > above, -below, above))
         scale = scales.TERCILE
     elif field == "p_exceed":
         values, scale, title = (

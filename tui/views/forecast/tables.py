@@ -107,7 +107,10 @@ def systems_sheet(forecast: Forecast, names: list[str] | None = None) -> Sheet:
     """Systems are rows, since there may be many more of them than fit across."""
     regions = {name: forecast.regions[name] for name in names or forecast.regions}
     columns = [Column("Driven by", numeric=False)]
-    columns += [Column(name, help=HELP["Anomaly"], priority=index) for index, name in enumerate(regions)]
+    columns += [
+        Column(name, help=HELP["Anomaly"], priority=place * (name != forecast.case.region))
+        for place, name in enumerate(regions, 1)
+    ]
     ours = "MME" if forecast.origin.systems else "reanalysis"
     rows = [Row(ours, [word(ours), *(anomaly(region.anomaly_pct) for region in regions.values())], True)]
     for system in forecast.origin.systems:
