@@ -71,6 +71,15 @@ def interpolate(values: np.ndarray, rows: Stencil, columns: Stencil) -> np.ndarr
     return values
 
 
+def at_points(values: np.ndarray, rows: Stencil, columns: Stencil) -> np.ndarray:
+    """From (..., lat, lon) to the scattered places that the stencils were made for."""
+    south, north = (
+        values[..., row, columns.low] * (1 - columns.weight) + values[..., row, columns.high] * columns.weight
+        for row in (rows.low, rows.high)
+    )
+    return south + (north - south) * rows.weight
+
+
 def window(
     axis: np.ndarray, first: float, last: float, *, circular: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -121,11 +130,6 @@ def to_points(array: xr.DataArray, lats: ArrayLike, lons: ArrayLike) -> xr.DataA
     import xarray as xr
 
     array, rows, columns, coords = _prepared(array, lats, lons)
-    values = array.values
-    south, north = (
-        values[..., row, columns.low] * (1 - columns.weight) + values[..., row, columns.high] * columns.weight
-        for row in (rows.low, rows.high)
-    )
     coords |= {"lat": ("point", np.asarray(lats)), "lon": ("point", np.asarray(lons))}
     dims = (*array.dims[:-2], "point")
-    return xr.DataArray(south + (north - south) * rows.weight, coords, dims, array.name, array.attrs)
+    return xr.DataArray(at_points(array.values, rows, columns), coords, dims, array.name, array.attrs)

@@ -128,7 +128,7 @@ def _chances(
     chances = np.where(
         np.isfinite(tercile_bounds(climate["terciles"])[0]), calibration.terciles(anomaly).T, np.nan
     )
-    found = dict(zip(("p_below", "p_normal", "p_above"), chances, strict=True))
+    found = dict[str, np.ndarray](zip(("p_below", "p_normal", "p_above"), chances, strict=True))
     if threshold is not None:
         score = score_of(np.full(len(anomaly), threshold.value), climate[threshold.units])
         found["p_exceed"] = 1 - calibration.below(anomaly, score)

@@ -125,7 +125,7 @@ class Trained:
         def moved(role: str) -> bool:
             old, new = (of(role, self.folds[-1], season) for of in (self._stored, self._refitted))
             distance = abs(new.centre - old.centre) + abs(new.spread - old.spread)
-            return (distance > 1e-3 * old.spread + 1e-6 * abs(old.centre)).any()
+            return bool((distance > 1e-3 * old.spread + 1e-6 * abs(old.centre)).any())
 
         return [role for role in self.card.changed(self.workspace) if moved(role)]
 

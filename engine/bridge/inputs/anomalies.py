@@ -56,8 +56,8 @@ def _stacked(found: Sequence[xr.DataArray]) -> Yearly:
 
 
 def whole(yearly: Yearly, covered: np.ndarray) -> Yearly:
-    gaps = (np.isnan(yearly.fields) & covered).any(axis=(1, 2, 3))
-    return yearly.only(~gaps) if gaps.any() else yearly
+    gaps = (np.isnan(yearly.fields) & covered).sum(axis=(1, 2, 3))
+    return yearly.only(gaps == 0) if gaps.any() else yearly
 
 
 def base_years(hindcasts: np.ndarray, season: Season, fold: Fold) -> np.ndarray:

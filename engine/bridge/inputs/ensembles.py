@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 import xarray as xr
 
-from ....cache.grids import interpolate, stencil, to_points
+from ....cache.grids import at_points, interpolate, stencil
 from ....cache.months import Month, Season
 from ....cache.seasonal import Period, season_rows, season_value
 from ....cache.workspace import Workspace
@@ -18,17 +18,17 @@ class Seasons:
 
     def __init__(self, run: xr.Dataset, layout: Layout, variables: Sequence[str]) -> None:
         self.members, self._variables = run.sizes["member"], variables
-        firsts = run["time"].values.astype("datetime64[M]").astype(int).tolist()
-        self._periods = [Period(*pair) for pair in zip(firsts, run["months"].values.tolist(), strict=True)]
-        rows = stencil(run["lat"].values, layout.lats)
-        columns = stencil(run["lon"].values, layout.lons, circular=True)
-        order = "time", "member", "lat", "lon"
+        # Bare variables: on a coarse grid, making labelled arrays takes as long as reading the file.
+        held, order = run.variables, ("time", "member", "lat", "lon")
+        firsts = held["time"].values.astype("datetime64[M]").astype(int).tolist()
+        self._periods = [Period(*pair) for pair in zip(firsts, held["months"].values.tolist(), strict=True)]
+        lats, lons = held["lat"].values, held["lon"].values
+        rows, columns = stencil(lats, layout.lats), stencil(lons, layout.lons, circular=True)
+        values = {name: held[name].transpose(*order).values for name in {*variables, "tp"} & set(held)}
         self._fields = {
-            name: interpolate(run.variables[name].transpose(*order).values, rows, columns)
-            for name in variables
-            if name in run
+            name: interpolate(values[name], rows, columns) for name in variables if name in values
         }
-        self._rain = _at_points(run["tp"].transpose(*order), layout).values if "tp" in run else None
+        self._rain = _rain_at_points(values["tp"], lats, lons, layout) if "tp" in values else None
         self._rows = cache(partial(season_rows, self._periods))
 
     def years(self, season: Season) -> list[int]:
@@ -43,7 +43,7 @@ class Seasons:
         rain[:] = np.nan if self._rain is None else season_value(self._rain, self._periods, rows, "tp")
 
 
-def _at_points(rain: xr.DataArray, layout: Layout) -> xr.DataArray:
+def _rain_at_points(rain: np.ndarray, lats: np.ndarray, lons: np.ndarray, layout: Layout) -> np.ndarray:
     """A point in the outer half of an edge cell takes the value on the edge."""
 
     def onto(places: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -51,9 +51,12 @@ def _at_points(rain: xr.DataArray, layout: Layout) -> xr.DataArray:
         half = (axis[1] - axis[0]) / 2 if len(axis) > 1 else 0
         return np.where(abs(nearest - places) <= half + 1e-6, nearest, places)
 
-    lats, lons = rain["lat"].values, rain["lon"].values
     turned = layout.point_lons + 360 * np.round((lons.mean() - layout.point_lons) / 360)
-    return to_points(rain, onto(layout.point_lats, lats), onto(turned, lons))
+    rows, columns = (
+        stencil(lats, onto(layout.point_lats, lats)),
+        stencil(lons, onto(turned, lons), circular=True),
+    )
+    return at_points(rain, rows, columns)
 
 
 def periods_of(workspace: Workspace, system: str, start: Month, variables: Iterable[str]) -> set[Period]:
