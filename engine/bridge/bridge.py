@@ -36,9 +36,9 @@ class Bridge(Trained):
         self, season: Season, month: int | None, year: int | None, asked: Sequence[str] | None
     ) -> tuple[Hindcasts, list[LeftOut]]:
         """The hindcasts of the systems that can forecast that year or, with no year, be scored."""
-        systems, left_out = (
-            ([], []) if month is None else self._chosen(month, season, year, tuple(asked or ()))
-        )
+        if month is None:
+            return Hindcasts(Driver(self, season, None, [])), []
+        systems, left_out = self._chosen(month, season, year, tuple(asked or ()))
         return Hindcasts(Driver(self, season, month, list(systems))), list(left_out)
 
     @memoised()
@@ -104,10 +104,8 @@ class Bridge(Trained):
         return resolve(self.workspace, name, self.points)
 
     def target(self, case: Case) -> Target:
-        weights = self.region(case.region).weights
-        return self.model(self.fold_for(case.year)).target(
-            case.model, self.season(case.season).first - 1, weights
-        )
+        season, weights = self.season(case.season).first - 1, self.region(case.region).weights
+        return self.model(self.fold_for(case.year)).target(case.model, season, weights)
 
     def in_year(self, case: Case, year: int) -> Case:
         """The same case in another year: by its systems' hindcasts of that month, else by reanalysis."""
@@ -146,13 +144,12 @@ class Bridge(Trained):
 
     @memoised()
     def _unmodelled(self, regions: tuple[str, ...], season: Season) -> list[str]:
-        card = self.card
-        return (
-            unmodelled(self.workspace, self.training.observed, card.ids, regions, season) if card.cell else []
-        )
+        if self.card.cell is None:
+            return []
+        return unmodelled(self.workspace, self.training.observed, self.card.ids, regions, season)
 
     def observed(self, season: str) -> xr.Dataset:
-        """Every observed year's mm and anomaly_pct; and the normal and its terciles."""
+        """Every observed year's mm and anomaly_pct, with the normal and its terciles."""
         totals, normal = self.totals(Season.parse(season)), self.normal(Season.parse(season))
         lower, upper = tercile_bounds(normal.climate)
         yearly = {"mm": totals.values.copy(), "anomaly_pct": normal.percent(totals.values - normal.mm)}

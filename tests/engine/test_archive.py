@@ -5,14 +5,19 @@ import shutil
 import weakref
 
 import numpy as np
-import pytest
 from support.worlds import biased_world, planted_world
 
 from meiyu.cache.progress import quiet
 from meiyu.cache.workspace import Workspace
 from meiyu.engine.bridge.bridge import Bridge
-from meiyu.engine.bridge.inputs.folds import make_blocks, make_folds
+from meiyu.engine.bridge.inputs.folds import Periods, make_blocks, make_folds
+from meiyu.engine.bridge.inputs.layout import Layout
 from meiyu.engine.bridge.inputs.samples import Samples
+from meiyu.engine.bridge.inputs.scaling import Scaling
+from meiyu.engine.bridge.inputs.table import Table
+from meiyu.engine.bridge.models.coarse import Coarse
+from meiyu.engine.bridge.models.local import LocalModel
+from meiyu.engine.bridge.models.local_fit import fit_local
 from meiyu.engine.bridge.models.model import FoldModel
 from meiyu.engine.bridge.training import archive, runs
 from meiyu.engine.bridge.training.observations import Observations, all_seasons
@@ -64,6 +69,25 @@ def test_a_long_simulation_is_read_in_stretches_that_hold_each_season_once(tmp_p
         np.testing.assert_array_equal(streamed, whole)
 
 
+def test_a_large_grids_corrections_forecast_as_its_own_coefficients_would():
+    generator, axis, periods = np.random.default_rng(0), np.arange(30.0, 34), Periods(np.arange(360, 600), 1)
+    fields = generator.normal(size=(240, 1, 4, 4)).astype(np.float32)
+    rain = 50 + 5 * fields[:, :, 1, 1] + generator.uniform(-9, 9, (240, 1))
+    variants = make_folds(make_blocks(range(2000, 2020)), 3)[2].variants(periods)
+    coarse, variances, found = Coarse.of(axis, axis), np.array([0.3, 0.1, 0.6]), []
+    for points in (1, 100):
+        mm, places = rain.repeat(points, 1), np.full(points, 31.0)
+        table = Table(periods, fields, mm, mm, *(Scaling.fit(one, periods.season) for one in (fields, mm)))
+        layout = Layout(axis, axis, places, places, np.ones((1, 4, 4), bool))
+        fit = fit_local(coarse, table, table, variants, layout, variances, lambda share: None)
+        assert len(fit.coefficients) == (6 if points == 1 else 1)
+        found.append(
+            LocalModel(fit, coarse, 1).predict(fields[[0] * 6], np.zeros(6, int), np.arange(6))[:, 0]
+        )
+    assert np.ptp(found[0]) > 0.02
+    np.testing.assert_allclose(found[1], found[0], atol=0.002)
+
+
 def test_one_fold_is_held_at_a_time_and_none_outlives_its_bridge(small_demo, tmp_path, monkeypatch):
     alive, counts, predict = weakref.WeakValueDictionary(), [], FoldModel.predict
 
@@ -74,16 +98,21 @@ def test_one_fold_is_held_at_a_time_and_none_outlives_its_bridge(small_demo, tmp
 
     monkeypatch.setattr(FoldModel, "predict", counting)
     root = shutil.copytree(small_demo, tmp_path / "w", ignore=shutil.ignore_patterns("results"))
-    # Importing torch leaves a cycle that holds the frames of whoever imported it.
-    pytest.importorskip("meiyu.engine.bridge.models.vit")
-    gc.disable()
-    try:
+
+    def forecast():
         bridge = Bridge(Workspace(root))
         bridge.forecast(Case(start="2015-05", year=2015, season="JJA", region="central-china"))
-        assert len(counts) > 6 and max(counts) == 1
         assert list(alive) == [bridge.fold_for(2015).name]
-        dropped = weakref.ref(bridge)
-        del bridge
-        assert dropped() is None and not alive
+        return weakref.ref(bridge)
+
+    # A first import can leave a cycle that holds the frames of whoever imported it.
+    forecast()
+    shutil.rmtree(root / "results")
+    gc.collect()
+    gc.disable()
+    try:
+        counts.clear()
+        assert forecast()() is None and not alive
+        assert len(counts) > 6 and max(counts) == 1
     finally:
         gc.enable()

@@ -150,7 +150,8 @@ def test_a_network_that_shrank_keeps_its_recent_years_and_each_gauge_its_own_nor
         bench.forecast(bench.case(year=2010, region="winter"))
 
 
-def test_a_trend_does_not_bias_forecasts_against_a_recent_normal(tmp_path):
+@pytest.mark.parametrize("role", ["reanalysis", "forecast"])
+def test_a_trend_does_not_bias_forecasts_against_a_recent_normal(tmp_path, role):
     domain = (30, 33, 106, 109)
     settings = Settings.checked(
         domain=domain,
@@ -162,35 +163,21 @@ def test_a_trend_does_not_bias_forecasts_against_a_recent_normal(tmp_path):
     serials, lats, lons = np.arange(720) + Month(1961, 1).serial, settings.lats, settings.lons
     signal = generator.uniform(-1, 1, (720, 1)) + np.linspace(-2, 2, 720)[:, None]
     wind = signal[..., None] + 0.2 * generator.normal(size=(720, 4, 4))
-    workspace.add(files.write_months(tmp_path / "v.nc", {"v850": wind}, serials, lats, lons), "reanalysis")
+    if role == "reanalysis":
+        path = files.write_months(tmp_path / "v.nc", {"v850": wind}, serials, lats, lons)
+    else:
+        starts, leads = (
+            [Month(year, 5) for year in range(1961, 2021)],
+            wind.reshape(1, 60, 12, 4, 4)[:, :, 4:8],
+        )
+        path = files.write_starts(tmp_path / "v.nc", {"v850": leads}, starts, lats, lons)
+    workspace.add(path, role, source="a")
     places = pd.DataFrame({"station": list("abcd"), "lat": lats, "lon": lons})
     rain = 5 + signal + generator.uniform(-0.5, 0.5, (720, 4))
     workspace.add(files.write_stations(tmp_path / "r.csv", places, rain, serials), "observed")
     years = trained(workspace).skill(region="central-china").years.sel(year=slice(1991, 2020))
     # Centred on the whole record, the forecasts would be 17% too wet.
     assert abs((years["region_pct"].sel(model="default") - years["observed_region_pct"]).mean()) < 2
-
-
-def test_a_trend_does_not_bias_a_model_that_is_fitted_on_hindcasts(tmp_path):
-    settings = Settings.checked(
-        domain=(30, 33, 106, 109),
-        predictors=("v850",),
-        network=NetworkSettings(width=16, depth=1),
-        training=TrainingSettings(epochs=1),
-    )
-    workspace, generator = Workspace.create(tmp_path / "w", settings), np.random.default_rng(0)
-    serials, lats, lons = np.arange(720) + Month(1961, 1).serial, settings.lats, settings.lons
-    signal = generator.uniform(-1, 1, (720, 1)) + np.linspace(-2, 2, 720)[:, None]
-    wind = signal.reshape(60, 12, 1, 1)[:, 4:8] + 0.2 * generator.normal(size=(2, 60, 4, 4, 4))
-    starts = [Month(year, 5) for year in range(1961, 2021)]
-    workspace.add(
-        files.write_starts(tmp_path / "v.nc", {"v850": wind}, starts, lats, lons), "forecast", source="a"
-    )
-    places = pd.DataFrame({"station": list("abcd"), "lat": lats, "lon": lons})
-    rain = 5 + signal + generator.uniform(-0.5, 0.5, (720, 4))
-    workspace.add(files.write_stations(tmp_path / "r.csv", places, rain, serials), "observed")
-    years = trained(workspace).skill(region="central-china").years.sel(year=slice(1991, 2020))
-    assert abs((years["region_pct"].sel(model="default") - years["observed_region_pct"]).mean()) < 3
 
 
 def test_a_region_past_the_domain_is_noted_until_training_takes_in_its_cells(tmp_path):

@@ -50,9 +50,8 @@ def _rain_in(workspace: Workspace, source: str, shapes: list[Shape]) -> xr.DataA
     rain = read_rain(workspace, source, _around([shape.box for shape in shapes]))
     if rain.attrs["cell"] is None:
         return rain
-    return rain.isel(
-        point=np.any([shape.holds(rain["lat"].values, rain["lon"].values) for shape in shapes], 0)
-    )
+    lats, lons = rain["lat"].values, rain["lon"].values
+    return rain.isel(point=np.any([shape.holds(lats, lons) for shape in shapes], 0))
 
 
 def _region_shapes(workspace: Workspace, names: Iterable[str]) -> dict[str, Shape]:

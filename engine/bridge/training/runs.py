@@ -74,10 +74,8 @@ def _shared_periods(
 
 
 def _stretches(periods: set[Period], layout: Layout) -> list[range]:
-    months, firsts = (
-        max(RUN_BYTES // Samples.row_bytes(layout), 12),
-        sorted(period.first for period in periods),
-    )
+    months = max(RUN_BYTES // Samples.row_bytes(layout), 12)
+    firsts = sorted(period.first for period in periods)
     begins = sorted({first - (first - firsts[0]) % months for first in firsts})
     return [range(begin, begin + months) for begin in begins]
 
@@ -115,6 +113,5 @@ def _stretch(
     read = partial(
         workspace.read, "simulation", source=run.source, member=run.member, periods=periods, box=layout.box
     )
-    return xr.Dataset({name: to_grid(read(name), layout.lats, layout.lons) for name in names}).expand_dims(
-        "member"
-    )
+    arrays = {name: to_grid(read(name), layout.lats, layout.lons) for name in names}
+    return xr.Dataset(arrays).expand_dims("member")
