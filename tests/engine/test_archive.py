@@ -81,7 +81,8 @@ def test_a_large_grids_corrections_forecast_as_its_own_coefficients_would():
         layout = Layout(axis, axis, places, places, np.ones((1, 4, 4), bool))
         fit = fit_local(coarse, table, table, variants, layout, variances, lambda share: None)
         assert len(fit.coefficients) == (6 if points == 1 else 1)
-        found.append(
+        model = LocalModel(fit, coarse, 1)
+        found.append(model.predict(fields[[0] * 6], np.zeros(6, int), np.arange(6))[:, 0])
             LocalModel(fit, coarse, 1).predict(fields[[0] * 6], np.zeros(6, int), np.arange(6))[:, 0]
         )
     assert np.ptp(found[0]) > 0.02
