@@ -83,8 +83,6 @@ def test_a_large_grids_corrections_forecast_as_its_own_coefficients_would():
         assert len(fit.coefficients) == (6 if points == 1 else 1)
         model = LocalModel(fit, coarse, 1)
         found.append(model.predict(fields[[0] * 6], np.zeros(6, int), np.arange(6))[:, 0])
-            LocalModel(fit, coarse, 1).predict(fields[[0] * 6], np.zeros(6, int), np.arange(6))[:, 0]
-        )
     assert np.ptp(found[0]) > 0.02
     np.testing.assert_allclose(found[1], found[0], atol=0.002)
 
