@@ -85,6 +85,9 @@ class MeiyuApp(App[None]):
         if isinstance(self._driver, LinkDriver):
             self._driver.rows.forget()
 
+    def on_unmount(self) -> None:
+        self.session.place.finish()
+
     def on_pane_failed(self, message: Pane.Failed) -> None:
         self.fail(message.error)
 

@@ -44,7 +44,7 @@ class Pane(Viewer[R]):
         self._status = session.status
         self._case: Case | None = None
         self._stale = True
-        self._stopped = ""
+        self._stopped = self._told = ""
         self._step = Step(self.WORKING, 0, 0)
 
     def work(self, bench: "Workbench", progress: Progress) -> R:
@@ -132,7 +132,9 @@ class Pane(Viewer[R]):
         self.workers.cancel_group(self, "result")
         self.running, self._stopped = False, f"{describe(error)}\n\nPress g to try again."
         self.present(None)
-        if self.display:
+        # The pane says it too, so no dialog opens over a prompt, or again for each file of a long fetch.
+        if self.display and self.app.screen is self.screen and self._stopped != self._told:
+            self._told = self._stopped
             self.post_message(self.Failed(error))
 
     def _progressed(self, step: Step) -> None:
@@ -183,4 +185,5 @@ class Pane(Viewer[R]):
         self.present(self._result if self._result is self._step.partial else None)
 
     def action_run(self) -> None:
+        self._told = ""
         self.recompute()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import RenderableType
@@ -22,7 +23,7 @@ from .base import Pane
 
 if TYPE_CHECKING:
     from ...engine.results.case import Case, Origin
-    from ...engine.results.issued import Issued, TrackRecord
+    from ...engine.results.issued import Issued, TrackRecord, Verification
     from ...engine.results.verdict import Verdict
     from ...engine.workbench import Workbench
 
@@ -111,5 +112,15 @@ class VerdictPane(Pane[Standing]):
         self._why.redraw()
 
     def on_table_opened(self, message: Table.Opened) -> None:
-        verification = next(each for each in self.result.track.verified if each.name == message.key)
-        self.app.push_screen(Notice("Verification", records.verification_page(verification), "large"))
+        track = self.result.track
+        keys = [row.key for row in records.track_sheet(track).rows]
+        chosen = track.verified[keys.index(message.key)]
+        self.run_worker(partial(self._open, chosen), group="verification", exclusive=True)
+
+    async def _open(self, listed: "Verification") -> None:
+        """The track record leaves out the points, which the maps need."""
+        try:
+            whole = await self.session.jobs.run(lambda bench, _: bench.verify(listed.case, listed.version))
+            self.app.push_screen(Notice("Verification", records.verification_page(whole), "large"))
+        except Exception as error:
+            self.post_message(self.Failed(error))

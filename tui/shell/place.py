@@ -4,12 +4,13 @@ import contextlib
 import hashlib
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from ...cache.atomic import writing
+from ...cache.atomic import write_text
 from ...cache.errors import MeiyuError
 
 
@@ -23,17 +24,21 @@ class Place:
             self._values = dict(json.loads(self.path.read_bytes()))
         except (OSError, ValueError, TypeError):
             self._values = {}
+        self._writer = ThreadPoolExecutor(1)
 
     def get(self, key: str, default: Any) -> Any:
         value = self._values.get(key)
         return value if isinstance(value, type(default)) else default
 
     def keep(self, key: str, value: object) -> None:
-        """Writes at once, so that a dropped connection loses nothing."""
-        if self._values.get(key) == value:
-            return
-        self._values[key] = value
+        """Writes at once, so that a dropped connection loses nothing, but no key waits for the disk."""
+        if self._values.get(key) != value:
+            self._values[key] = value
+            self._writer.submit(self._write, json.dumps(self._values))
+
+    def finish(self) -> None:
+        self._writer.submit(lambda: None).result()
+
+    def _write(self, text: str) -> None:
         with contextlib.suppress(OSError, MeiyuError):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with writing(self.path) as temporary:
-                temporary.write_text(json.dumps(self._values), encoding="utf-8")
+            write_text(self.path, text)

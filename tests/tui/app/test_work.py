@@ -80,9 +80,13 @@ async def test_an_error_is_a_dialog_and_the_work_can_be_tried_again(bench, monke
         with monkeypatch.context() as patch:
             patch.setattr(bench, "analogues", fail)
             await user.press("3")
-        assert user.app.screen is not user.app.main
-        assert f"│ {shown}" in user.screen
-        await user.press("escape", "g")
+            assert f"│ {shown}" in user.screen
+            await user.press("escape")
+            user.app.session.reload()
+            await user.settle()
+        assert shown in user.screen
+        assert user.app.screen is user.app.main, "a change to the workspace does not raise it again"
+        await user.press("g")
         assert "Rank sum" in user.screen
 
 

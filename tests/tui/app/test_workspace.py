@@ -88,6 +88,20 @@ async def test_a_monthly_round_visits_every_view_and_issues_the_forecast(root):
 
 @pytest.mark.slow
 @story
+async def test_a_verified_forecast_opens_with_its_maps(root):
+    bench = Workbench(root)
+    bench.issue(bench.case(start="2025-05"))
+    async with using(MeiyuApp(root), LARGE) as user:
+        await user.press("1", "[", "[", "9")
+        await user.click("Verified")
+        await user.press("enter")
+        await user.sees("─ Verification")
+        assert "JJA 2025 from the 2025-05 start" in user.line("│ JJA")
+        assert user.screen.count("120E") >= 2
+
+
+@pytest.mark.slow
+@story
 async def test_training_starts_from_the_app_and_its_model_is_picked_up(tmp_path):
     root = planted_world(tmp_path / "planted").root
     async with using(MeiyuApp(root)) as user:
