@@ -55,6 +55,8 @@ class Perturbation(Result):
     near_zero: bool
     years: list[int]
     """The case's year and then its analogues; `cases` is shorter while the test runs."""
+    skipped: list[int] = []  # noqa: RUF012
+    """Analogue years that neither hindcasts nor reanalysis can drive."""
     cases: list[PerturbedCase]
     mask: xr.DataArray | None = None
     """The case's own mask on (predictor, lat, lon). It, `curve` and `randomised` come with the first case."""

@@ -7,7 +7,7 @@ from support.attribution import CASE, SMALL, GivenBridge
 from support.plain import PlainPhi
 from support.subjects import anomalies, random_target
 
-from meiyu.cache.errors import Cancelled, UsageError
+from meiyu.cache.errors import Cancelled, MeiyuError, UsageError
 from meiyu.engine.evidence.attribution.masks import Trials, moved, scattered
 from meiyu.engine.evidence.attribution.perturb import perturb
 from meiyu.engine.evidence.attribution.phi import Phi
@@ -38,6 +38,27 @@ def test_guided_mask_finds_the_planted_cells(sign):
     # Nothing in 1990 supports the case's sign, so its mask is empty and every control ties.
     assert (opposite.masked_fraction, opposite.removal.p, opposite.retention.p_moved) == (0, 1, 1)
     assert abs(result.randomised) < 0.5
+
+
+def test_weights_of_one_sign_are_not_taken_for_a_mirror_of_the_input():
+    target = replace(random_target(SMALL), network=None, readout=None, weights=torch.rand(CELLS) + 1)
+    result = perturb(GivenBridge(target, {2026: np.ones((1, *CELLS))}), CASE, [], masks=1)
+    assert abs(result.randomised) < 0.2
+
+
+def test_an_analogue_that_nothing_drives_is_named_and_the_rest_are_tested():
+    bridge = planted()
+    in_year = bridge.in_year
+
+    def without_1995(case, year):
+        if year == 1995:
+            raise MeiyuError("Its start is not cached.")
+        return in_year(case, year)
+
+    bridge.in_year = without_1995
+    result = perturb(bridge, CASE, [1995, 1997], masks=1)
+    assert (result.years, result.skipped) == ([2026, 1997], [1995])
+    assert [each.year for each in result.cases] == result.years
 
 
 def test_one_mask_applies_to_every_system():

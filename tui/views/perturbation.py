@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Literal
 
 from rich.console import RenderableType
@@ -66,8 +67,10 @@ def perturbation_sheet(test: Perturbation) -> Sheet:
             cells += [Cell(None, "waiting", "dim"), *[Cell(None, "")] * (len(columns) - 2)]
         rows.append(Row(str(year), cells, index == 0))
     notes = ["p: against scattered cells. moved: against the same mask elsewhere. ✓ p ≤ 0.05."]
-    if test.randomised is not None:
-        cosine = words.figure(test.randomised, "z.2f")
+    if test.skipped:
+        notes.append(f"No hindcast or reanalysis drives the analogues {', '.join(map(str, test.skipped))}.")
+    if test.randomised is not None and math.isfinite(test.randomised):
+        cosine = f"{test.randomised:z.2f}"
         notes.append(f"With the weights shuffled, the relevance keeps a cosine of {cosine} with itself.")
     notes.append("Passing shows that the maps are true to the model, not that the model is right.")
     return Sheet("The case, then its analogues", columns, rows, notes)

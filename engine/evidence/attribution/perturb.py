@@ -1,11 +1,12 @@
 """Removal and Retention tests of a case and its analogues, with the controls that they have to beat."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ....cache.errors import UsageError
+from ....cache.errors import MeiyuError, UsageError
 from ....cache.progress import Progress, Step, quiet
 from ...results.case import Case
 from ...results.explanation import NEAR_ZERO, Method
@@ -37,7 +38,8 @@ def perturb(
     if masks < 1:
         raise UsageError(f"The test needs at least one random mask; {masks} were asked for.")
     origin = bridge.origin(case)
-    years = [case.year, *(int(year) for year in analogue_years)]
+    driven = {case.year: case} | _driven(bridge, case, analogue_years)
+    years = list(driven)
     progress(Step("Loading the model", 0, len(years)))
     subject = Subject(bridge, case)
     sign = subject.sign
@@ -50,6 +52,7 @@ def perturb(
         dry=sign < 0,
         near_zero=abs(subject.value) < NEAR_ZERO,
         years=years,
+        skipped=[int(year) for year in analogue_years if year not in driven],
         cases=[],
     )
 
@@ -60,8 +63,7 @@ def perturb(
 
         return report
 
-    for number, year in enumerate(years):
-        this = bridge.in_year(case, year) if number else case
+    for number, (year, this) in enumerate(driven.items()):
         if number:
             subject = Subject(bridge, this)
         # The mask comes from float32 relevance, so that no p-value depends on the processor.
@@ -100,6 +102,17 @@ def perturb(
         result = result.model_copy(update=update)
         stage(number, 1, 1)(Step("", 1, 1))
     return result
+
+
+def _driven(bridge: "Bridge", case: Case, years: Sequence[int]) -> dict[int, Case]:
+    """A year is an analogue by its rain, and may have neither hindcasts nor reanalysis."""
+    cases = {}
+    for year in map(int, years):
+        with suppress(MeiyuError):
+            other = bridge.in_year(case, year)
+            bridge.origin(other)
+            cases[year] = other
+    return cases
 
 
 def _curve(subject: Subject, trials: Trials, relevance: np.ndarray, progress: Progress) -> list[CurvePoint]:

@@ -88,5 +88,7 @@ def randomised(target: Target, seed: int = 0) -> Target:
     if network is not None:
         network.load_state_dict({name: shuffled(array) for name, array in network.state_dict().items()})
     if weights is not None:
-        weights[target.covered] = shuffled(weights[target.covered])
+        # Shuffling keeps their mean, and with one predictor a shared sign can be most of what was learnt.
+        signs = 2 * torch.randint(2, (int(target.covered.sum()),), generator=generator) - 1
+        weights[target.covered] = shuffled(weights[target.covered]) * signs.to(weights)
     return Target(network, target.season, target.readout, weights, target.offset, target.covered)
