@@ -6,8 +6,8 @@ from support import made_up
 from support.worlds import noise_world, planted_world
 
 from meiyu.engine import Workbench
-from meiyu.engine.evidence.verdict import model
-from meiyu.engine.evidence.verdict.check import Check
+from meiyu.engine.evidence.verdict import model, physical
+from meiyu.engine.evidence.verdict.check import TOO_DRY, Check, chance
 from meiyu.engine.evidence.verdict.historical import skill
 from meiyu.engine.evidence.verdict.summary import overall
 from meiyu.engine.skill.scores import needed_correlation
@@ -114,6 +114,19 @@ def test_no_verdict_supports_a_forecast_of_noise(tmp_path, seed, options):
     ]
     assert {verdict.overall for verdict in verdicts} <= {"mixed", "against"}
     assert sum(verdict.overall == "against" for verdict in verdicts) > len(verdicts) / 3
+
+
+def test_a_region_too_dry_for_percentages_is_not_said_to_lack_data(small_demo):
+    bench = Workbench(small_demo)
+    forecast = bench.forecast(bench.case())
+    dry = forecast.region.model_copy(update={"anomaly_pct": None, "raw_pct": None, "system_pct": {}})
+    forecast = forecast.model_copy(update={"regions": {forecast.case.region: dry}})
+    found = [physical.starts(forecast, []), physical.systems(forecast), physical.raw(forecast)]
+    assert {line.figure for line in [*found, physical.circulation(None)]} == {TOO_DRY}
+
+
+def test_the_bulletin_rounds_chances_as_the_tables_do():
+    assert [chance(p) for p in (0.004, 0.008, 0.992, 0.996)] == ["under 1%", "1%", "99%", "over 99%"]
 
 
 def test_a_grid_too_small_for_the_controls_does_not_fail_them():

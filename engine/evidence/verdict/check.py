@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 from ...results.forecast import Forecast
 from ...results.verdict import Finding, Line
 
+TOO_DRY = "the region has no percentage anomalies"
+
 
 class Check(NamedTuple):
     key: str
@@ -48,7 +50,7 @@ def side(forecast: Forecast) -> str:
 
 def chance(probability: float) -> str:
     """No season is certain, so none is rounded to it."""
-    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
+    return {"100%": "over 99%", "0%": "under 1%"}.get(text := f"{probability:.0%}", text)
 
 
 def listed(words: list[str]) -> str:

@@ -7,7 +7,7 @@ from ...results.conditional import ConditionalSkill
 from ...results.forecast import Forecast
 from ...results.verdict import Line
 from ...skill.scores import correlation, needed_correlation
-from .check import Check, chance, is_dry, side, weigh
+from .check import TOO_DRY, Check, chance, is_dry, side, weigh
 
 # Far stricter than the usual 0.05. Forecasters try many regions and starts, and cross-validated
 # correlations of noise scatter more widely than Student's t assumes, since the folds share years.
@@ -27,7 +27,8 @@ def skill(forecast: Forecast, hindcast: np.ndarray, observed: np.ndarray) -> Lin
     both = np.isfinite(hindcast + observed)
     hindcast, observed, years = hindcast[both], observed[both], int(both.sum())
     if years < FEWEST_YEARS:
-        return check.unchecked(f"only {years} other years have hindcasts", f"needs {FEWEST_YEARS} years")
+        reason = f"only {years} other years have a hindcast and an observed anomaly"
+        return check.unchecked(reason, f"needs {FEWEST_YEARS} years")
     # A model that forecasts the same every year has no correlation, and no skill.
     r = float(np.nan_to_num(correlation(hindcast, observed)))
     high, low = needed_correlation(years, SKILL_LEVEL), needed_correlation(years, NO_SKILL_LEVEL)
@@ -75,7 +76,7 @@ def record(conditional: ConditionalSkill | None) -> Line:
         f"needs {FEWEST_PRECEDENTS} forecasts",
     )
     if conditional is None:
-        return check.unchecked("the region has no percentage anomalies", needs)
+        return check.unchecked(TOO_DRY, needs)
     past = conditional.record
     count, word = len(past.years), "dry" if past.dry else "wet"
     if past.p is None or count < FEWEST_PRECEDENTS:
@@ -95,7 +96,8 @@ def analogue_skill(forecast: Forecast, conditional: ConditionalSkill | None) -> 
     splits = conditional.splits if conditional else []
     split = next((each for each in splits if (each.driver, each.score) == (driver, "acc")), None)
     if split is None or split.p is None or split.null_median is None:
-        return check.unchecked("too few years have an ACC", "needs 3 years in each group")
+        reason = "too few years have an ACC" if conditional else TOO_DRY
+        return check.unchecked(reason, "needs 3 years in each group")
     # Analogues resemble the model's own pattern, so some gain comes free; only more than that counts.
     better = split.p <= ANALOGUE_LEVEL and split.analogue_median > max(split.other_median, 0)
     # Where no year's pattern can be forecast, a low ACC in these says nothing about the regional mean.

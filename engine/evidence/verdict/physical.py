@@ -6,7 +6,7 @@ from ...results.composite import Composite
 from ...results.forecast import Forecast
 from ...results.verdict import Line
 from ..patterns import needed_to_agree
-from .check import Check, is_dry, listed, side, weigh
+from .check import TOO_DRY, Check, is_dry, listed, side, weigh
 
 # A percentage anomaly smaller than this neither confirms a sign nor contradicts it.
 CLEAR_PCT = 5.0
@@ -24,6 +24,8 @@ def starts(forecast: Forecast, earlier: list[Forecast]) -> Line:
     check = Check("starts", "physical", "Agreement between starts")
     if forecast.case.start is None:
         return check.unchecked("reanalysis drives this case", "needs 2 starts")
+    if forecast.region.anomaly_pct is None:
+        return check.unchecked(TOO_DRY, "needs 2 starts")
     values = {each.case.start: each.region.anomaly_pct for each in [*earlier, forecast]}
     known = {start: pct for start, pct in values.items() if pct is not None}
     if len(known) < 2:
@@ -45,7 +47,7 @@ def systems(forecast: Forecast) -> Line:
         return check.unchecked("reanalysis drives this case", "needs 2 systems")
     known = [pct for pct in forecast.region.system_pct.values() if pct is not None]
     if len(known) < 2:
-        return check.unchecked("no second system to compare", "needs 2 systems")
+        return check.unchecked("no second system to compare" if known else TOO_DRY, "needs 2 systems")
     same, needed = sum(_toward(forecast, pct) > 0 for pct in known), needed_to_agree(len(known))
     return check.found(
         weigh(same >= needed, 2 * same <= len(known)),
@@ -61,7 +63,8 @@ def raw(forecast: Forecast) -> Line:
     check, pct = Check("raw", "physical", "The systems' own rain"), forecast.region.raw_pct
     threshold = f"for: {CLEAR_PCT:g}% this way; caution: the other way"
     if pct is None:
-        reason = "it is not cached" if forecast.case.start else "reanalysis drives this case"
+        lacking = TOO_DRY if forecast.region.anomaly_pct is None else "it is not cached"
+        reason = lacking if forecast.case.start else "reanalysis drives this case"
         return check.unchecked(reason, threshold)
     toward = _toward(forecast, pct)
     if abs(toward) < CLEAR_PCT:
@@ -82,7 +85,7 @@ def circulation(composite: Composite | None) -> Line:
     ]
     known = {name: value for name, value in pairs if value is not None}
     if not known:
-        return check.unchecked("no reanalysis for the analogue years", threshold)
+        return check.unchecked("no reanalysis for the analogue years" if composite else TOO_DRY, threshold)
     mean = fmean(known.values())
     vectors = ", by the vectors where there are any" * any(p.vector_correlation is not None for p in panels)
     finding = weigh(mean >= ALIKE, mean <= OPPOSITE)

@@ -28,7 +28,7 @@ def overall(lines: list[Line]) -> tuple[Overall, str]:
             f"skill here is not established, and these count against it: {listed(titles('against'))}",
         )
     if findings["skill"] == "unchecked":
-        return "mixed", "too few hindcasts exist to establish skill here"
+        return "mixed", "too few years can be scored to establish skill here"
     if findings["skill"] != "supports":
         return "mixed", "the model shows some skill here, but not enough to rule out chance"
     if findings["signal"] != "supports":
@@ -74,7 +74,8 @@ def in_sample(forecast: Forecast) -> Verdict:
 def _headline(forecast: Forecast) -> list[str]:
     case, origin, region = forecast.case, forecast.origin, forecast.region
     total = len(origin.systems) + len(origin.left_out)
-    driver, verb = f"the {case.start} start ({len(origin.systems)} of {total} systems)", "forecast"
+    systems = f"{len(origin.systems)} of {total} system{'s' * (total != 1)}"
+    driver, verb = f"the {case.start} start ({systems})", "forecast"
     if case.start is None:
         driver, verb = "the observed circulation (reanalysis)", "estimated"
     amount = f"{region.mm:.0f} mm, against a normal of {region.normal_mm:.0f} mm"
