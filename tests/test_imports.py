@@ -1,4 +1,4 @@
-"""Imports run one way: tui -> engine -> cache."""
+"""Imports run one way: tui -> engine -> cache, and likewise between the folders inside them."""
 
 import ast
 from pathlib import Path
@@ -6,15 +6,27 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+ASKING = "engine/bridge/bridge engine/bridge/driver engine/bridge/trained"
 FORBIDDEN = {
-    "cache": {"engine", "tui", "torch", "textual", "rich", "typer"},
-    "engine": {"tui", "textual", "rich", "typer"},
-    "tui": {"torch"},
+    "cache": "engine tui torch textual rich typer",
+    "engine": "tui textual rich typer",
+    "engine/bridge": "engine/evidence engine/records engine/workbench",
+    "engine/bridge/inputs": f"engine/bridge/models engine/bridge/training {ASKING}",
+    "engine/bridge/models": f"engine/bridge/training {ASKING}",
+    "engine/bridge/training": ASKING,
+    "engine/evidence": "engine/records engine/workbench",
+    "engine/monsoon": "engine/bridge engine/workbench torch",
+    "engine/network": "engine/bridge engine/evidence cache/workspace",
+    "engine/results": "engine/bridge engine/network engine/workbench torch",
+    "engine/skill": "engine/bridge",
+    "tui": "torch",
+    "tui/drawing": "tui/views textual",
+    "tui/views": "tui/cli tui/panes tui/report textual",
 }
 
 
 def imported(source, package):
-    """The first name of everything that a module imports, with relative imports resolved."""
+    """The path of everything that a module imports, with relative imports resolved."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             paths = [alias.name.split(".") for alias in node.names]
@@ -25,12 +37,12 @@ def imported(source, package):
         else:
             continue
         for path in paths:
-            yield path[1] if path[0] == "meiyu" and len(path) > 1 else path[0]
+            yield Path(*path[path[0] == "meiyu" :])
 
 
 def test_every_spelling_of_an_import_is_seen():
     source = "import torch.nn\nfrom ...engine import x\nfrom ... import tui\nfrom meiyu.tui import y"
-    assert list(imported(source, ("cache", "readers"))) == ["torch", "engine", "tui", "tui"]
+    assert list(map(str, imported(source, ("cache", "readers")))) == ["torch/nn", "engine/x", "tui", "tui/y"]
 
 
 @pytest.mark.parametrize("folder", FORBIDDEN)
@@ -38,5 +50,5 @@ def test_imports_run_one_way(folder):
     files = list((ROOT / folder).rglob("*.py"))
     assert files
     for file in files:
-        names = set(imported(file.read_text(encoding="utf-8"), file.relative_to(ROOT).parent.parts))
-        assert not names & FORBIDDEN[folder], file
+        for path in imported(file.read_text(encoding="utf-8"), file.relative_to(ROOT).parent.parts):
+            assert not any(map(path.is_relative_to, FORBIDDEN[folder].split())), f"{file} imports {path}"
