@@ -25,6 +25,7 @@ from .convert import Converter
 from .merge import Merger, strongest
 from .spool import Part, Spool
 from .stage import READING, Staged, Stager
+from .stamps import refuse_month_among_seasons
 
 if TYPE_CHECKING:
     from ..workspace import Workspace
@@ -94,6 +95,9 @@ def add(
             stager = Stager(request, partial(_converter, workspace, whole, replace), asked)
             stager.read(inputs, folder, progress)
             _refuse_splices(workspace, stager)
+            for shelf, variables in stager.staged.items():
+                for name, own in variables.items():
+                    refuse_month_among_seasons(own, workspace.periods(shelf.role, shelf.source, name))
             states, made, retired = dict[Shelf, dict[str, State]](), dict[Path, Entry](), list[Entry]()
             parts = batches(list(stager.staged.items()))
             work = partial(_merge, workspace, folder, replace, request.other_members)

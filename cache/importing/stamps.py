@@ -1,6 +1,6 @@
 """Values that carry only a date, which may stand for a month, a season or a year."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +29,19 @@ def in_period(piece: Piece, request: Request) -> Piece:
     if len(set(firsts.tolist())) < len(set(piece.months.tolist())):
         raise MeiyuError(f"it has several dates within one {request.period}. Leave out --period.")
     return replace(piece, months=firsts, length=season.length)
+
+
+def refuse_month_among_seasons(parts: Sequence[Part], held: Iterable[Period]) -> None:
+    """A lone date that joins a record of seasons is more likely its next season than a month."""
+    stamped, lengths = [part for part in parts if part.stamped], {period.length for period in held}
+    if (
+        len({period for part in stamped for period in part.layout.periods}) == 1
+        and min(lengths, default=1) > 1
+    ):
+        raise MeiyuError(
+            f"{stamped[0].origin}: nothing says what its one date covers, and its source holds periods of"
+            f" {min(lengths)} months. {ASK_PERIOD}"
+        )
 
 
 def refuse_sparse(parts: Iterable[Part]) -> None:

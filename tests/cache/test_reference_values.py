@@ -72,10 +72,11 @@ def test_a_zip_named_nc_gives_both_its_files(real_data, tmp_path):
     assert peek(workspace, "t2m", "reanalysis", (23, 105), "2005-07") == pytest.approx(298.3005, rel=1e-6)
 
 
-def test_each_packed_file_keeps_its_own_packing(real_data, tmp_path):
+@pytest.mark.parametrize("adds", [[["02"], ["05"]], [["02", "05"]]])
+def test_each_packed_file_keeps_its_own_packing(real_data, tmp_path, adds):
     workspace = around(tmp_path, (32, 108))
-    for month in ("02", "05"):
-        workspace.add(real_data / f"formats/era5_packed_2019{month}.nc", "reanalysis")
+    for months in adds:
+        workspace.add([real_data / f"formats/era5_packed_2019{month}.nc" for month in months], "reanalysis")
     found = [peek(workspace, "t2m", "reanalysis", (32, 108), f"2019-{month}") for month in ("02", "03", "05")]
     assert found == [pytest.approx(276.8447, rel=1e-6), None, pytest.approx(290.1120, rel=1e-6)]
 

@@ -95,3 +95,11 @@ def test_what_says_that_it_is_monthly_needs_no_period(workspace, add):
     add(grid("2000-01-01"), grid("2000-02-01"), grid("2001-07-01"))
     sources = "era5", "stations", "gridded"
     assert [value(workspace, "tp", "2001-07", "observed", source=source) for source in sources] == [2, 2, 2]
+
+
+def test_one_more_date_for_a_record_of_seasons_is_not_taken_for_a_month(workspace, add):
+    add(grid(*JULYS), period="JJA")
+    with pytest.raises(MeiyuError, match=r"periods of 3 months.*--period"):
+        add(grid("2005-07-01"))
+    add(grid("2005-07-01"), period="JJA")
+    assert {period.length for period in workspace.holdings()[0].periods} == {3}

@@ -16,6 +16,7 @@ from .axes import attribute, numbers
 
 _CALENDARS = {"360": "360_day", "365": "noleap", "no_leap": "noleap", "": "standard"}
 _CDO_MEANS = re.compile(r"\b(seas|year|yearmon|timsel|tim|run)(mean|avg|sum)\b")
+_AVERAGING_TOOLS = re.compile(r"\b(cdo|nc(ra|ea|es|wa|ap2?|climo|flint))\b")
 MONTHLY_MEANS = "Get monthly means, or make them with `cdo monmean`."
 
 
@@ -147,11 +148,12 @@ def _says_months(dataset: netCDF4.Dataset, time: netCDF4.Variable) -> bool:
     """Whether an axis without bounds is monthly all the same: the IRI's, or ECMWF's as it was downloaded."""
     if attribute(time, "pointwidth"):
         return attribute(time, "units").startswith("month")
-    # Averaging over time loses `expver`; and of the older layout, xarray respells the units and other tools
-    # put their own line first in the history.
+    # Averaging over time loses `expver`; and of the older layout, xarray respells the units and CDO and NCO
+    # sign the history. Archives that only copy a file sign it too.
     current = "expver" in dataset.variables and dataset["expver"].dimensions == time.dimensions
     older = attribute(time, "units") == "hours since 1900-01-01 00:00:00.0"
-    return current or (older and "grib_to_netcdf" in attribute(dataset, "history").partition("\n")[0])
+    since, downloaded, _ = attribute(dataset, "history").partition("grib_to_netcdf")
+    return current or (older and bool(downloaded) and not _AVERAGING_TOOLS.search(since))
 
 
 def is_called_longer(dataset: netCDF4.Dataset, variable: netCDF4.Variable) -> bool:
