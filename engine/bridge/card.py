@@ -28,19 +28,23 @@ class Card(Result):
     reanalysis_fingerprint: str
 
     def edited(self, workspace: Workspace) -> list[str]:
-        """The settings that have changed since training, as sentences."""
+        """The settings and sources that have changed since training, as sentences."""
         settings = workspace.settings
         now = model_settings(settings)
         changed = [name for name, value in now.items() if value != self.settings.get(name, value)]
         if Season.parse(settings.season).length != self.training.season_length:
             changed.append("season")
+        notes = [f"`{name}` in meiyu.toml has changed since training." for name in changed]
         used = [("observed", "tp", self.training.observed)]
         used += [("reanalysis", *pair) for pair in self.sources.items()]
         # Where no source can be chosen now, the model goes on with its own.
         with suppress(MeiyuError):
-            if any(workspace.source_for(role, name) != source for role, name, source in used):
-                changed.append("sources")
-        return [f"`{name}` in meiyu.toml has changed since training." for name in changed]
+            for role, name, source in used:
+                if (chosen := workspace.source_for(role, name)) not in (source, None):
+                    notes.append(
+                        f"The {DATA_NAMES[role]} is now '{chosen}', but '{source}' trained the model."
+                    )
+        return list(dict.fromkeys(notes))
 
     def changed(self, workspace: Workspace) -> list[str]:
         """The roles whose data have been added to or replaced since training."""

@@ -29,15 +29,21 @@ def _obstacle(trained: Trained, system: str, month: int, season: Season, year: i
     if missing := [name for name in predictors if name not in workspace.variables("forecast", system, start)]:
         return f"it lacks {', '.join(missing)}"
     hindcasts = trained.hindcast_years(system, month, season)
+    summary, covered = trained.summary(system, month, season), trained.layout.covered
+    if summary is None and any(start.month == month for start in starts):
+        return f"its cached leads do not reach over {season}"
     if year is not None:
-        summary = trained.summary(system, month, season)
         if summary is None or year not in summary.years:
             return f"its cached leads do not reach over {season}"
-        lacking = summary.lacks(trained.layout.covered)[summary.years == year][0]
+        lacking = summary.lacks(covered)[summary.years == year][0]
         if lacking.any():
             return "it lacks " + ", ".join(
-                f"{n} cells of {p}" for p, n in zip(predictors, lacking, strict=True) if n
+                f"{name} for {season}" if count == cells.sum() else f"{count} cells of {name}"
+                for name, count, cells in zip(predictors, lacking, covered, strict=True)
+                if count
             )
+    if len(hindcasts) < fewest < len(whole := trained.whole_years(system, month, season)):
+        return f"{len(hindcasts)} of its {len(whole)} years have observed rain, and {fewest} are needed"
     if len(hindcasts) < fewest:
         return f"it has {len(hindcasts) or 'no'} hindcasts for that start month, and {fewest} are needed"
     if year is not None and not len(anomalies.base_years(hindcasts, season, trained.fold_for(year))):
@@ -74,10 +80,11 @@ def choose(
     if not used:
         what = f"the {season.start_for(year, month)} start" if year else f"starts in month {month}"
         why = "; ".join(f"{one.system}: {one.reason}" for one in left_out) or "no forecasts are cached"
-        raise MeiyuError(
-            f"No system can forecast {season} from {what} ({why}). Get what is missing with `meiyu fetch` "
-            "or `meiyu add`."
-        )
+        step = "Get what is missing with `meiyu fetch` or `meiyu add`."
+        # Forecasts are read over the domain of the settings.
+        if tuple(trained.card.settings["domain"]) != tuple(workspace.settings.domain):
+            step = "`domain` in meiyu.toml has changed since training: put it back, or run `meiyu train`."
+        raise MeiyuError(f"No system can forecast {season} from {what} ({why}). {step}")
     return sorted(used), left_out
 
 

@@ -64,9 +64,11 @@ class Trained:
     def season(self, name: str) -> Season:
         season = Season.parse(name)
         if season.length != self.training.season_length:
+            is_set = Season.parse(self.workspace.settings.season).length == season.length
+            step = "Run" if is_set else f'Set season = "{season}" in meiyu.toml and run'
             raise MeiyuError(
                 f"The model is for {self.training.season_length}-month seasons, and {season} has "
-                f'{season.length}. Set season = "{season}" in meiyu.toml and run `meiyu train`.'
+                f"{season.length}. {step} `meiyu train`."
             )
         if str(season) not in self.card.years:
             raise MeiyuError(

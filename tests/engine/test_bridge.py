@@ -207,7 +207,7 @@ def test_a_start_that_holds_only_another_variable_is_passed_over(bridge, copy, t
 def test_a_domain_that_was_edited_and_put_back_leaves_nothing_behind(bridge, copy):
     shutil.rmtree(copy.root / "results")
     copy.settings = copy.settings.model_copy(update={"domain": (20.0, 40.0, 100.0, 120.0)})
-    with pytest.raises(MeiyuError, match="cells of z500"):
+    with pytest.raises(MeiyuError, match=r"cells of z500.*`domain` in meiyu.toml has changed"):
         Bridge(copy).inputs(case(2021))
     assert Bridge(Workspace(copy.root)).inputs(case(2021)).equals(bridge.inputs(case(2021)))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.worlds import planted_world
 
-from meiyu.cache.errors import UsageError
+from meiyu.cache.errors import MeiyuError, UsageError
 from meiyu.cache.months import Month
 from meiyu.cache.workspace import Workspace
 from meiyu.engine import Workbench
@@ -71,12 +71,12 @@ def test_new_months_change_no_forecast_and_ask_for_no_training(bench):
 
 def test_choosing_another_source_says_that_the_model_still_uses_its_own(bench):
     add_again(bench, "observed", "tp", lambda rain: rain + 1, source="other")
-    assert not any("sources" in note for note in forecasts(bench)[0].origin.notes)
+    assert not any("trained the model" in note for note in forecasts(bench)[0].origin.notes)
     settings = bench.workspace.root / "meiyu.toml"
     lines = [line for line in settings.read_text().splitlines() if not line.startswith("bridge =")]
     lines.insert(lines.index("[sources]") + 1, 'bridge = { observed = "other" }')
     settings.write_text("\n".join(lines))
-    assert "`sources` in meiyu.toml has changed" in forecasts(bench)[0].origin.notes[0]
+    assert "rain is now 'other', but 'cells' trained the model" in forecasts(bench)[0].origin.notes[0]
 
 
 def test_every_hindcast_of_a_season_in_the_next_year_is_scored(bench):
@@ -86,3 +86,32 @@ def test_every_hindcast_of_a_season_in_the_next_year_is_scored(bench):
 def test_systems_are_not_silently_ignored_by_reanalysis_driven_skill(bench):
     with pytest.raises(UsageError, match="start-month"):
         bench.skill(systems="one")
+
+
+@pytest.mark.parametrize(
+    ("role", "names", "cause"),
+    [("observed", ["tp"], "observed rain"), ("reanalysis", ["u700", "v850"], "Every predictor")],
+)
+def test_a_record_that_never_varies_is_refused(tmp_path, role, names, cause):
+    bench = Workbench(planted_world(tmp_path / "w", rain="grid", predictors=("u700", "v850")).root)
+    for name in names:
+        add_again(bench, role, name, np.zeros_like)
+    with pytest.raises(MeiyuError, match=f"{cause}.* is the same from year to year"):
+        bench.train()
+
+
+def test_training_says_when_the_workspaces_own_season_has_too_few_years(tmp_path):
+    world = planted_world(tmp_path, rain="grid", years=(2011, 2020), season="DJF")
+    assert "cannot forecast the workspace's season, DJF" in Workbench(world.root).train().notes[-1]
+
+
+def test_hindcasts_that_end_before_the_season_are_not_called_missing(bench):
+    with pytest.raises(MeiyuError, match="one: its cached leads do not reach over MAM"):
+        bench.skill(season="MAM", start_month=9)
+
+
+def test_hindcasts_that_lack_their_rain_are_not_called_missing(bench):
+    settings = bench.workspace.root / "meiyu.toml"
+    settings.write_text(settings.read_text().replace("min_hindcasts = 10", "min_hindcasts = 16"))
+    with pytest.raises(MeiyuError, match="one: 15 of its 17 years have observed rain"):
+        bench.forecast(bench.case())

@@ -222,7 +222,14 @@ class Observations:
         else:
             fields, scaling = self._mean_hindcasts(fold, periods)
         rain_scaling = Scaling.fit(mm, periods.season)
-        return Table(periods, fields, mm, rain_scaling.apply(mm, periods.season), scaling, rain_scaling)
+        rain = rain_scaling.apply(mm, periods.season)
+        if length == self.length and not (rain.any() and fields.any()):
+            what = f"Every predictor ({', '.join(self.predictors)})" if rain.any() else "The observed rain"
+            raise MeiyuError(
+                f"{what} is the same from year to year, so there is nothing to learn from. Check the values "
+                "with `meiyu peek`, and correct them with `meiyu add --replace`."
+            )
+        return Table(periods, fields, mm, rain, scaling, rain_scaling)
 
     def _mean_hindcasts(self, fold: Fold, periods: Periods) -> tuple[np.ndarray, Scaling]:
         """One row a period, the mean of all systems and starts, so that each observation counts once."""

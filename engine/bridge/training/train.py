@@ -1,6 +1,7 @@
 """Training: the six cross-validation folds, and then the final model."""
 
 import time
+from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import partial
 
@@ -23,7 +24,7 @@ from ..inputs.summaries import summarise
 from ..reach import cached_starts, reaches
 from .archive import Archive
 from .fitting import Fitting
-from .observations import Observations
+from .observations import FEWEST_SCORED, Observations
 
 # The network's width by the number of runs to pretrain on: a wide one only overfits a small archive.
 WIDTHS = {0: 64, 500: 128, 2000: 256}
@@ -67,7 +68,7 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
                 observed=observations.observed,
                 pretrained_on=sorted({run.source for run in archive.runs}) if samples else [],
                 pretraining_samples=samples,
-                notes=observations.notes + archive.notes,
+                notes=observations.notes + archive.notes + _unserved(Season.parse(settings.season), years),
             )
             card = Card(
                 training=training,
@@ -84,6 +85,14 @@ def train(workspace: Workspace, seed: int = 0, progress: Progress = quiet) -> Tr
             draft.put("layout", observations.layout.arrays())
             draft.publish(card.model_dump(mode="json"))
     return training
+
+
+def _unserved(season: Season, fitted: Collection[Season]) -> list[str]:
+    note = (
+        f"The model cannot forecast the workspace's season, {season}, which has under {FEWEST_SCORED} years "
+        f"of predictors and rain. It was fitted for {', '.join(map(str, fitted))}."
+    )
+    return [] if season in fitted else [note]
 
 
 def _summarise_newest(observations: Observations, progress: Progress) -> None:
