@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from . import tensors
 from .atomic import explaining_writes, json_sha256, sha256, sweep, workspace_lock, write_text, writing
-from .errors import MeiyuError, NotShared
+from .errors import MeiyuError, NotShared, Obstacle
 from .progress import Progress, quiet
 
 Arrays = dict[str, np.ndarray]
@@ -105,8 +105,8 @@ class ModelStore:
                 raise _superseded() from error
             raise self._unreadable(path) from error
 
-    def _unreadable(self, path: Path) -> MeiyuError:
-        return MeiyuError(
+    def _unreadable(self, path: Path) -> Obstacle:
+        return Obstacle(
             f"The model file {path} is {'damaged' if path.exists() else 'missing'}. Restore it from a backup,"
             " or run `meiyu train` again."
         )

@@ -12,7 +12,7 @@ import netCDF4
 import numpy as np
 
 from ..atomic import sha256
-from ..errors import MeiyuError, NotShared
+from ..errors import MeiyuError, NotShared, Obstacle
 from ..grids import pick
 from ..months import Month
 from ..readers.piece import Grid, Stations
@@ -92,7 +92,7 @@ def opened(root: Path, entry: Entry) -> Iterator[netCDF4.Dataset]:
                 " again."
             ) from error
         state = "damaged" if path.exists() else "missing"
-        raise MeiyuError(f"The cached file {path} is {state}. Run `meiyu doctor` to mend it.") from error
+        raise Obstacle(f"The cached file {path} is {state}. Run `meiyu doctor` to mend it.") from error
 
 
 def layout_of(dataset: netCDF4.Dataset) -> Layout:

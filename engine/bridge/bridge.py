@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from ...cache.errors import MeiyuError
+from ...cache.errors import MeiyuError, Obstacle
 from ...cache.months import Month, Season
 from ..regions.region import Region, all_regions, resolve
 from ..results.case import Case, LeftOut, Origin
@@ -116,8 +116,8 @@ class Bridge(Trained):
         other = case.model_copy(update={"year": year, "start": str(start), "systems": systems})
         try:
             self._driven(other)
-        except MeiyuError:
-            if not self.card.sources:
+        except MeiyuError as error:
+            if isinstance(error, Obstacle) or not self.card.sources:
                 raise
             return other.model_copy(update={"start": None, "systems": None})
         return other

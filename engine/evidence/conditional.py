@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from math import comb
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import xarray as xr
 
-from ...cache.errors import MeiyuError
+from ...cache.errors import if_available
 from ..regions.region import Region
 from ..results.analogues import Analogues
 from ..results.case import Case
@@ -73,7 +72,7 @@ def conditional_skill(bridge: Bridge, analogues: Analogues) -> ConditionalSkill:
 def _by_reanalysis(bridge: Bridge, case: Case, years: list[int]) -> xr.Dataset | None:
     """The reanalysis may not reach the case's own season, so its hindcasts are asked for through any year."""
     for year in years:
-        with suppress(MeiyuError):
+        with if_available():
             past = bridge.hindcasts(case.model_copy(update={"start": None, "systems": None, "year": year}))
             return past.drop_sel(year=case.year, errors="ignore")
     return None

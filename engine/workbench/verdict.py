@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...cache.errors import MeiyuError
+from ...cache.errors import if_available
 from ...cache.progress import Progress, Step
 from ..evidence.analogues import well_observed
 from ..evidence.conditional import other_hindcasts
@@ -31,8 +31,10 @@ def verdict(bench: Workbench, bridge: Bridge, case: Case, progress: Progress) ->
         return in_sample(forecast)
     # Later starts were not known when this one was made.
     starts = [each for each in siblings(bench.workspace, case) if (each.start or "") < (case.start or "")]
-    attempts = [bench.attempt(bench.forecast, each, None, stage(0, "Forecasting")) for each in starts]
-    earlier = [each for each in attempts if not isinstance(each, MeiyuError)]
+    earlier = []
+    for each in starts:
+        with if_available():
+            earlier.append(bench.forecast(each, progress=stage(0, "Forecasting")))
     conditional = composite = None
     unit = "std" if forecast.region.anomaly_pct is None else "pct"
     if unit == "pct":

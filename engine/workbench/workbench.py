@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...cache.errors import MeiyuError, UsageError
+from ...cache.errors import MeiyuError, Obstacle, UsageError
 from ...cache.months import Month, Season
 from ...cache.progress import Progress, Step, quiet
 from ...cache.workers import mapped
@@ -149,6 +149,8 @@ class Workbench(Memory):
         attempts = [
             self.attempt(self.skill, season, m, m and systems, region, progress) for m in [None, *months]
         ]
+        for obstacle in (each for each in attempts if isinstance(each, Obstacle)):
+            raise obstacle
         # With no reanalysis, the first attempt falls back to one of the start months.
         found = {each.start_month: each for each in attempts if not isinstance(each, MeiyuError)}
         if not found:

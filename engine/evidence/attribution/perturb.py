@@ -1,12 +1,11 @@
 """Removal and Retention tests of a case and its analogues, with the controls that they have to beat."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ....cache.errors import MeiyuError, UsageError
+from ....cache.errors import UsageError, if_available
 from ....cache.progress import Progress, Step, quiet
 from ...results.case import Case
 from ...results.explanation import NEAR_ZERO, Method
@@ -108,7 +107,7 @@ def _driven(bridge: "Bridge", case: Case, years: Sequence[int]) -> dict[int, Cas
     """A year is an analogue by its rain, and may have neither hindcasts nor reanalysis."""
     cases = {}
     for year in map(int, years):
-        with suppress(MeiyuError):
+        with if_available():
             other = bridge.in_year(case, year)
             bridge.origin(other)
             cases[year] = other
