@@ -12,6 +12,8 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError):
         where = f": {error.filename}" if error.filename else ""
         return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
+    if isinstance(error, UnicodeEncodeError):
+        return "A name or path is not in this locale's encoding. Set LANG to your terminal's, or use ASCII."
     if isinstance(error, MemoryError):
         return "Out of memory. Run it again in a job with more, or on a coarser grid."
     if isinstance(error, ImportError):

@@ -174,6 +174,7 @@ def test_no_workspace_and_no_terminal_say_what_to_do(south, tmp_path, monkeypatc
         ),
         (KeyboardInterrupt(), "Interrupted"),
         (MemoryError(), "Out of memory"),
+        (UnicodeEncodeError("utf-8", "\udce9", 0, 1, "surrogates not allowed"), "Set LANG"),
         (KeyError("x"), "fault in meiyu"),
     ],
 )
@@ -198,6 +199,26 @@ def test_a_closed_pipe_is_silent_and_a_full_stdout_is_one_message(south):
         with Path("/dev/full").open("w") as full:
             done = subprocess.run([*MEIYU, "-w", south, "status"], stdout=full, stderr=subprocess.PIPE)
         assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+
+
+@pytest.mark.parametrize("redirect", ["2>&-", "2>/dev/full"])
+def test_a_closed_or_full_log_leaves_the_result_and_the_status_alone(south, redirect):
+    command = [
+        "sh",
+        "-c",
+        f'"$@" {redirect}',
+        "sh",
+        *MEIYU,
+        "-w",
+        south,
+        "verdict",
+        "--year",
+        "1",
+        "--start",
+        "1",
+    ]
+    done = subprocess.run(command, stdout=subprocess.PIPE)
+    assert (done.returncode, done.stdout) == (2, b"")
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -108,6 +108,8 @@ def _question_marks(error: UnicodeError) -> tuple[str, int]:
 
 
 def run(arguments: Sequence[str]) -> int:
+    # With no stderr at all, `print` would put messages into the result.
+    sys.stderr = sys.stderr or Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
     codecs.register_error("meiyu", _question_marks)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -125,14 +127,9 @@ def run(arguments: Sequence[str]) -> int:
         if os.environ.get("MEIYU_TRACEBACK") and not isinstance(error, MeiyuError):
             raise
         session.say(f"Error: {describe(error)}")
-        _drop_unwritten()
+        try:
+            sys.stdout.flush()
+        except OSError:
+            session.discard(sys.stdout)
         return 2 if isinstance(error, UsageError) else 1
     return 1
-
-
-def _drop_unwritten() -> None:
-    """Python would try a full stdout again on its way out, and print a second error."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,6 +12,7 @@ from rich.text import Text
 from ...cache.progress import Progress, Step
 from ..drawing import look
 from ..views import words
+from .session import say
 
 # Work that ends sooner than this leaves nothing in a log.
 _PATIENCE_S = 0.7
@@ -68,11 +69,7 @@ def _amount(fraction: float | None) -> str:
 
 
 def log_line(label: str, fraction: float | None, left: str) -> None:
-    print(
-        look.plain(f"{label}{':' * (fraction is not None)}{_amount(fraction)}{left}"),
-        file=sys.stderr,
-        flush=True,
-    )
+    say(f"{label}{':' * (fraction is not None)}{_amount(fraction)}{left}")
 
 
 def _bar(label: str, fraction: float | None, left: str) -> Text:

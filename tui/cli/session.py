@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
@@ -81,10 +82,18 @@ def working(folder: Path, cluster: str | None) -> Iterator[Progress]:
 
 
 def say(message: str) -> None:
-    """A message for the user, kept out of the result."""
+    """A message for the user, kept out of the result. A log that is closed or full stops no work."""
     from ..drawing import look
 
-    print(look.plain(message), file=sys.stderr, flush=True)
+    try:
+        print(look.plain(message), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Python would try a failed stream again on its way out, and change the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show(
