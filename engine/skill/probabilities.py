@@ -58,9 +58,11 @@ class Calibration:
     def _student(self, fcst: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
         """The centre, width and freedom of Student's t: the errors' size is known from a few decades only."""
         f = np.nan_to_num(ratio(fcst, self.size))
+        # A point that is always given its normal does not share its neighbours' skill.
+        r = np.where(self.size > 1e-9, self.correlation, 0)
         # The doubt widens only a forecast that says something, so no skill still means climatology.
-        doubt = np.minimum(self.doubt, self.correlation**2)
-        return self.correlation * f, np.sqrt(1 - self.correlation**2 + doubt * f**2), max(self.years - 2, 2)
+        doubt = np.minimum(self.doubt, r**2)
+        return r * f, np.sqrt(1 - r**2 + doubt * f**2), max(self.years - 2, 2)
 
     def below(self, fcst: np.ndarray, score: np.ndarray | float) -> np.ndarray:
         """The chance of rain under that normal score."""
@@ -94,12 +96,13 @@ def _shrunk(
 def _record(fcst: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The hindcasts' size, their correlation, its sampling variance, and its terms year by year."""
     scores = normal_scores(np.where(np.isfinite(fcst), obs, np.nan))
-    fcst = np.where(np.isfinite(scores), fcst, np.nan)
-    size = np.sqrt(mean(fcst**2, 0))
+    seen = np.where(np.isfinite(scores), fcst, np.nan)
     # The forecast is not centred: its mean over these years is part of what it would tell a user.
-    products = ratio(fcst * scores, size * np.sqrt(mean(scores**2, 0)))
-    r = mean(products, 0)
-    return size, r, ratio(np.maximum(1 - r**2, 0.05) ** 2, np.isfinite(products).sum(0) - 1), products
+    products = ratio(seen * scores, np.sqrt(mean(seen**2, 0)) * np.sqrt(mean(scores**2, 0)))
+    r, count = mean(products, 0), np.isfinite(products).sum(0)
+    # A gauge that saw only a few of the years often has r near 1 by luck, which must not pass for certainty.
+    unexplained = np.fmax(np.maximum(1 - r**2, 0.05), 1 - ratio(count, np.isfinite(fcst).sum(0)))
+    return np.sqrt(mean(fcst**2, 0)), r, ratio(unexplained**2, count - 1), products
 
 
 def tercile_bounds(climate: np.ndarray) -> np.ndarray:

@@ -34,6 +34,21 @@ def test_no_skill_gives_a_third_each():
     assert abs(Calibration.of_points(fcst, obs).terciles(fcst) - 1 / 3).mean() < 0.01
 
 
+@pytest.mark.parametrize("seen", [0, 1, 2, 3, 5, 10])
+@pytest.mark.parametrize(("correlation", "within"), [(0, 0.1), (0.6, 0.2)])
+def test_gauges_that_saw_few_hindcasts_take_the_skill_of_the_rest(seen, correlation, within):
+    fcst, obs = record(correlation, 30, points=1000)
+    whole = Calibration.of_points(fcst, obs).terciles(fcst[0])
+    obs[seen:, :250] = np.nan
+    assert Calibration.of_points(fcst, obs).terciles(fcst[0]) == pytest.approx(whole, abs=within)
+
+
+def test_a_point_that_is_always_given_its_normal_gets_a_third_each():
+    fcst, obs = record(0.8, 30)
+    fcst[:, 0] = 0
+    assert Calibration.of_points(fcst, obs).terciles(fcst[0])[0] == pytest.approx(1 / 3)
+
+
 def test_a_record_of_being_wrong_is_not_turned_round():
     fcst, obs = record(-0.7, 30)
     assert Calibration.of_points(fcst, obs).terciles(fcst) == pytest.approx(1 / 3)
