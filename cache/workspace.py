@@ -243,15 +243,17 @@ class Workspace:
         variable: str,
         role: str,
         *,
-        month: Month | None = None,
-        season: Season | None = None,
+        month: Month | str | None = None,
+        season: Season | str | None = None,
         year: int | None = None,
         at: tuple[float, float] | None = None,
         station: str | None = None,
-        start: Month | None = None,
+        start: Month | str | None = None,
         source: str | None = None,
     ) -> Peek:
         """One cached value at the nearest point: the mean of the members, where there are several."""
         from .peek import peek, period_of
 
+        month, start = (Month.parse(one) if isinstance(one, str) else one for one in (month, start))
+        season = Season.parse(season) if isinstance(season, str) else season
         return peek(self, variable, role, period_of(month, season, year), at, station, start, source)

@@ -66,7 +66,7 @@ def test_a_season_may_cross_the_new_year_or_be_a_forecasts(workspace, add):
     add(grid("2000-12-01", "2002-01-16"), period="DJF")
     assert list(map(str, workspace.holdings()[0].periods)) == ["2000-12 to 2001-02", "2001-12 to 2002-02"]
     add(grid(*JULYS), role="forecast", start=MAY, period="JJA")
-    summer = {"season": Season.parse("JJA"), "year": 2001, "start": MAY.plus(12), "at": (20, 100)}
+    summer = {"season": "JJA", "year": 2001, "start": str(MAY.plus(12)), "at": (20, 100)}
     assert workspace.peek("tp", "forecast", **summer).value == 2
 
 

@@ -112,6 +112,6 @@ def test_hindcasts_that_end_before_the_season_are_not_called_missing(bench):
 
 def test_hindcasts_that_lack_their_rain_are_not_called_missing(bench):
     settings = bench.workspace.root / "meiyu.toml"
-    settings.write_text(settings.read_text().replace("min_hindcasts = 10", "min_hindcasts = 16"))
+    settings.write_text(settings.read_text().replace("# min_hindcasts = 10", "min_hindcasts = 16"))
     with pytest.raises(MeiyuError, match="one: 15 of its 17 years have observed rain"):
         bench.forecast(bench.case())
