@@ -121,14 +121,15 @@ def test_gridded_rain_is_written_on_its_grid_with_its_gaps(tmp_path):
         made_up.CASE.model_copy(update={"start": None, "season": "DJF", "year": 1998})
     )
     points = forecast.points.isel(point=[0, 1, 2])
-    points = points.assign_coords(lat=("point", [11.0, 10, 10]), lon=("point", [30.0, 31, 30]))
-    forecast = forecast.model_copy(update={"points": points, "cell": (1.0, 1.0)})
+    points = points.assign_coords(lat=("point", [11.0, 10, 10]), lon=("point", [30.0, 34, 30]))
+    forecast = forecast.model_copy(update={"points": points, "cell": (1.0, 2.0)})
     write_netcdf(
         [forecast], Provenance("1", "2030-01-02T03:04", made_up.status(), Settings(), ""), tmp_path / "a.nc"
     )
     stored, mm = xr.load_dataset(tmp_path / "a.nc"), points["mm"].values
     assert stored["mm"].dims == ("time", "lat", "lon")
-    np.testing.assert_allclose(stored["mm"][0], [[mm[2], mm[1]], [mm[0], np.nan]], rtol=1e-6)
+    assert stored["lon"].values.tolist() == [30, 32, 34]
+    np.testing.assert_allclose(stored["mm"][0], [[mm[2], np.nan, mm[1]], [mm[0], np.nan, np.nan]], rtol=1e-6)
     assert stored.time_bounds.values[0].astype("datetime64[D]").astype(str).tolist() == [
         "1997-12-01",
         "1998-03-01",

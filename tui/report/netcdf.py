@@ -26,12 +26,19 @@ def _day(month: Month) -> float:
     return float(np.datetime64(str(month), "D").astype(int))
 
 
+def _unbroken(lines: np.ndarray, step: float) -> np.ndarray:
+    """With the rows or columns that hold only sea, or viewers would stretch the coasts' cells over them."""
+    places = np.cumsum([0, *np.maximum(np.round(np.diff(lines) / step), 1)])
+    return np.interp(np.arange(places[-1] + 1), places, lines)
+
+
 def _places(forecast: Forecast) -> xr.Dataset:
     points = forecast.points[[name for name in QUANTITIES if name in forecast.points]].astype("float32")
     points.attrs = {}
     if forecast.cell is not None:
         grid = points.drop_vars(["point", "label"]).set_index(point=["lat", "lon"]).unstack("point")
-        return grid.sortby(["lat", "lon"])
+        lats, lons = (np.sort(grid[name].values) for name in ("lat", "lon"))
+        return grid.reindex(lat=_unbroken(lats, forecast.cell[0]), lon=_unbroken(lons, forecast.cell[1]))
     return points.rename_dims(point="station").rename_vars(point="station_id", label="station_name")
 
 
