@@ -1,6 +1,7 @@
 """Checks the installation and a workspace, and mends what can be mended."""
 
 import importlib.metadata
+import json
 import os
 import platform
 import shutil
@@ -87,8 +88,9 @@ def _workspace(root: Path, progress: Progress) -> Iterator[Finding]:
             return
         manifest = None
     try:
-        settings_file.load(root / SETTINGS_FILE)
+        regions = settings_file.load(root / SETTINGS_FILE).regions.values()
         yield Finding("ok", "settings", str(root / SETTINGS_FILE))
+        yield from _shapes({root / region.geojson for region in regions if region.geojson})
     except MeiyuError as error:
         afresh = (
             "Or move it away and run `meiyu init` on this folder with the same options: the data are kept."
@@ -108,6 +110,15 @@ def _workspace(root: Path, progress: Progress) -> Iterator[Finding]:
         yield Finding(
             "warning", "disk", f"Only {free / 1e6:.0f} MB are free.", "Free some space before adding data."
         )
+
+
+def _shapes(files: set[Path]) -> Iterator[Finding]:
+    for file in sorted(files):
+        try:
+            json.loads(file.read_bytes())
+        except (OSError, ValueError, RecursionError):
+            advice = f"Restore it, or take its regions out of {SETTINGS_FILE}."
+            yield Finding("error", "regions", f"{file} cannot be read as GeoJSON.", advice)
 
 
 def _issued(store: IssuedStore) -> Iterator[Finding]:

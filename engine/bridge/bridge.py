@@ -12,6 +12,7 @@ import xarray as xr
 from ...cache.errors import MeiyuError, Obstacle
 from ...cache.months import Month, Season
 from ..regions.region import Region, all_regions, resolve
+from ..regions.shapes import lost_shapes
 from ..results.case import Case, LeftOut, Origin
 from ..results.forecast import Forecast, History
 from ..skill.probabilities import tercile_bounds
@@ -80,7 +81,7 @@ class Bridge(Trained):
             fold=fold.index,
             model_id=self.model_id,
             normal_years=normal.years,
-            notes=[*self.outdated(season), *masked, *normal.notes, *hindcasts.driver.notes],
+            notes=[*self.outdated(season), *masked, *normal.notes, *hindcasts.driver.notes, *self._lost],
         )
 
     def _on_grid(self, values: np.ndarray, **leading: Sequence | np.ndarray) -> xr.DataArray:
@@ -98,6 +99,10 @@ class Bridge(Trained):
     @cached_property
     def _regions(self) -> dict[str, Region]:
         return all_regions(self.workspace, self.points)
+
+    @cached_property
+    def _lost(self) -> list[str]:
+        return lost_shapes(self.workspace)
 
     @memoised()
     def region(self, name: str) -> Region:

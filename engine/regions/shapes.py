@@ -60,6 +60,17 @@ def shape_of(workspace: Workspace, spec: RegionSpec) -> Shape | None:
     return Shape(bounds(np.append(souths, norths), wests, easts), polygons)
 
 
+def lost_shapes(workspace: Workspace) -> list[str]:
+    """Notes on the GeoJSON regions that cannot be read, which would else vanish from tables unnoticed."""
+    notes = []
+    for spec in workspace.settings.regions.values():
+        try:
+            shape_of(workspace, spec)
+        except MeiyuError as error:
+            notes.append(f"Regions are left out: {error}")
+    return list(dict.fromkeys(notes))
+
+
 def in_box(box: Box, lats: np.ndarray, lons: np.ndarray) -> np.ndarray:
     """Edges included, whichever way longitudes are counted. The arrays broadcast."""
     south, north, west, east = box

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from meiyu.cache.doctor import examine
 from meiyu.cache.errors import Cancelled, MeiyuError
 from meiyu.engine import Workbench
 from meiyu.engine.bridge.bridge import Bridge
@@ -39,3 +40,13 @@ def test_a_cancel_is_not_taken_for_a_lack_of_reanalysis(root, monkeypatch):
     bench = Workbench(root)
     with pytest.raises(Cancelled):
         bench.conditional_skill(bench.case())
+
+
+def test_a_region_whose_file_is_damaged_does_not_vanish_unnoticed(root):
+    (root / "han.geojson").write_text('{"type": "Poly')
+    with (root / "meiyu.toml").open("a") as settings:
+        settings.write('\n[regions.han]\ngeojson = "han.geojson"\n')
+    bench = Workbench(root)
+    assert any("han.geojson" in note for note in bench.forecast(bench.case()).origin.notes)
+    [error] = [finding for finding in examine(root) if finding.level == "error"]
+    assert "han.geojson" in error.message
