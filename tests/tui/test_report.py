@@ -158,6 +158,15 @@ def test_bad_paths_are_refused_before_any_work(tmp_path):
         check_path(tmp_path / "file" / "a.html")
 
 
+def test_a_report_that_was_made_read_only_is_kept(tmp_path, monkeypatch):
+    kept = tmp_path / "sent.html"
+    kept.touch(0o444)
+    # Root may write anything.
+    monkeypatch.setattr("os.access", lambda path, _: path != kept)
+    with pytest.raises(MeiyuError, match="read-only"):
+        check_path(kept)
+
+
 def test_a_report_cannot_overwrite_the_store(small_demo, tmp_path):
     bench = Workbench(shutil.copytree(small_demo, tmp_path / "copy"))
     for path in (bench.root / "manifest.json", next(bench.root.rglob("*.nc"))):

@@ -27,6 +27,9 @@ def check_path(path: Path | str, endings: Sequence[str] = ENDINGS) -> Path:
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if path.is_dir():
             raise MeiyuError(f"Cannot write {path}: it is a folder. Choose another name.")
+        # Renaming over it would succeed, whatever its permissions.
+        if path.exists() and not os.access(path, os.W_OK):
+            raise MeiyuError(f"Cannot write {path}: it is read-only. Choose another name.")
     except OSError as error:
         raise MeiyuError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
     if not folder.is_dir() or not os.access(folder, os.W_OK):
