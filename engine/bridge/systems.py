@@ -30,11 +30,10 @@ def _obstacle(trained: Trained, system: str, month: int, season: Season, year: i
         return f"it lacks {', '.join(missing)}"
     hindcasts = trained.hindcast_years(system, month, season)
     summary, covered = trained.summary(system, month, season), trained.layout.covered
-    if summary is None and any(start.month == month for start in starts):
+    reached = summary is not None and (year is None or year in summary.years)
+    if not reached and any(one.month == month for one in starts):
         return f"its cached leads do not reach over {season}"
-    if year is not None:
-        if summary is None or year not in summary.years:
-            return f"its cached leads do not reach over {season}"
+    if summary is not None and year is not None:
         lacking = summary.lacks(covered)[summary.years == year][0]
         if lacking.any():
             return "it lacks " + ", ".join(
