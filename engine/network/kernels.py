@@ -1,6 +1,5 @@
 """Matrix products and the norm, through the quickest kernels that torch has for them."""
 
-from functools import cache
 from typing import Any
 
 import torch
@@ -15,7 +14,8 @@ LARGE_PRODUCT = 2**22
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """An affine map at the weight's precision."""
     values = values.to(weight.dtype)
-    if values.numel() * len(weight) >= LARGE_PRODUCT and _suits_one_dnn(weight):
+    large = values.numel() * len(weight) >= LARGE_PRODUCT
+    if large and values.is_cpu and values.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         return _OneDnnLinear.apply(values, weight, bias)  # pyright: ignore[reportReturnType]
     return functional.linear(values, weight, bias)
 
@@ -43,18 +43,6 @@ class _Norm(torch.autograd.Function):
         (normed, factor), (gradient,) = ctx.saved_tensors, gradients
         along = (gradient * normed).mean(-1, keepdim=True)
         return torch.addcmul(gradient, normed, along, value=-1).mul_(factor)
-
-
-def _suits_one_dnn(weight: Tensor) -> bool:
-    if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
-        return False
-    # torch's own way to the gradient of a bfloat16 weight is the quicker one.
-    return weight.dtype == torch.float32 or (not weight.requires_grad and _one_dnn_has_bfloat16())
-
-
-@cache
-def _one_dnn_has_bfloat16() -> bool:
-    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def _product(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -1,13 +1,10 @@
 """Integrated Gradients and Guided IG, both from the zero baseline, which is climatology."""
 
-from itertools import product
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from ....cache.progress import Progress, Step, quiet
-from ...network.hardware import side_by_side
 from .phi import Phi
 
 IG_STEPS = 50
@@ -22,18 +19,14 @@ def path_integral(phi: Phi, fields: Tensor, steps: int, progress: Progress = qui
     codes = phi.encode(inputs)
     mean_gradient = torch.zeros_like(codes)
     pairs = torch.cartesian_prod(torch.arange(len(fields)), torch.arange(steps)).to(fields.device)
-
-    def gradients(part: slice) -> Tensor:
-        rows, points = pairs[part].T
+    for part in phi.batches(pairs):
+        rows, points = part.T
+        progress(Step("Integrating gradients", int(rows[0] * steps + points[0]), len(pairs)))
         along = (codes.detach()[rows] * (nodes[points, None] + 1) / 2).requires_grad_()
-        return torch.autograd.grad(phi.decode(along), along, weights[points] / 2)[0]
-
-    parts = phi.batches(len(pairs))
-    for part, found in zip(parts, side_by_side(gradients, parts), strict=True):
+        (gradient,) = torch.autograd.grad(phi.decode(along), along, weights[points] / 2)
         # A GPU's `index_add_` sums in no fixed order.
-        for pair, gradient in enumerate(found, part.start):
-            mean_gradient[pair // steps] += gradient
-        progress(Step("Integrating gradients", part.stop, len(pairs)))
+        for row, one in zip(rows.tolist(), gradient, strict=True):
+            mean_gradient[row] += one
     return fields * torch.autograd.grad(codes, inputs, mean_gradient)[0]
 
 
@@ -88,19 +81,14 @@ def guided_path(
     sizes = np.abs(values)
     sizes /= np.maximum(sizes.sum(axis=1, keepdims=True), np.float32(1e-30))
     alphas, integrals = np.zeros_like(values), np.zeros_like(values)
-
-    def advance(task: tuple[int, slice]) -> int:
-        step, rows = task
-        before = alphas[rows].copy()
-        point = torch.from_numpy(values[rows] * before).to(fields.device).requires_grad_()
-        gradients = torch.autograd.grad(phi(point.view(-1, *fields.shape[1:])).sum(), point)[0].cpu().numpy()
-        for alpha, size, gradient in zip(alphas[rows], sizes[rows], gradients, strict=True):
-            _advance(alpha, size, gradient, (step + 1) / steps, fraction, max_dist)
-        integrals[rows] += (alphas[rows] - before) * gradients
-        return step
-
-    parts = phi.batches(len(fields))
-    # A part's next step comes len(parts) tasks later, so it cannot start before this one is done.
-    for step in side_by_side(advance, list(product(range(steps), parts)), at_once=len(parts)):
-        progress(Step("Following the guided path", step, steps))
+    for step in range(steps):
+        for rows in phi.batches(torch.arange(len(fields))):
+            progress(Step("Following the guided path", step, steps))
+            span = slice(int(rows[0]), int(rows[-1]) + 1)
+            point = torch.from_numpy(values[span] * alphas[span]).to(fields.device).requires_grad_()
+            (gradients,) = torch.autograd.grad(phi(point.view(-1, *fields.shape[1:])).sum(), point)
+            for row, gradient in zip(rows.tolist(), gradients.cpu().numpy(), strict=True):
+                before = alphas[row].copy()
+                _advance(alphas[row], sizes[row], gradient, (step + 1) / steps, fraction, max_dist)
+                integrals[row] += (alphas[row] - before) * gradient
     return fields * torch.from_numpy(integrals).to(fields).view(fields.shape)

@@ -4,15 +4,12 @@ With attention weights, norm divisors and GELU's ratio held constant, the networ
 Gradient times value is then the ε rule as ε goes to zero, so one backward pass does all the blocks.
 """
 
-from functools import partial
-
 import torch
 from torch import Tensor
 
 from ....cache.progress import Progress, Step, quiet
 from ...network.blocks import Rules
 from ...network.folded import Folded
-from ...network.hardware import side_by_side
 from ...network.kernels import inverse_rms, linear
 from ...network.transformer import to_fields, to_patches
 from .phi import Phi
@@ -43,7 +40,7 @@ def gamma_rule(inputs: Tensor, weight: Tensor, outputs: Tensor, relevance: Tenso
     return inputs * linear(share, weight.T) + sizes * linear(boost * sign * share, weight.abs().T)
 
 
-def _through_network(network: Folded, gamma: float, fields: Tensor) -> Tensor:
+def _through_network(network: Folded, fields: Tensor, gamma: float) -> Tensor:
     patches = to_patches(fields, network.shape)
     embedded = linear(patches, network.embedding)
     tokens = linear(embedded, network.projection).requires_grad_()
@@ -57,8 +54,9 @@ def lrp(phi: Phi, fields: Tensor, progress: Progress = quiet, gamma: float = GAM
     """The relevance of each value of the fields, which are on (batch, predictor, lat, lon)."""
     relevance = torch.zeros_like(fields) if phi.weights is None else fields * phi.weights
     if phi.network is not None:
-        parts, through = phi.batches(len(fields)), partial(_through_network, phi.network, gamma)
-        for part, found in zip(parts, side_by_side(through, [fields[part] for part in parts]), strict=True):
-            relevance[part] += found
-            progress(Step("Propagating relevance", part.stop, len(fields)))
+        done = 0
+        for part in phi.batches(fields):
+            progress(Step("Propagating relevance", done, len(fields)))
+            relevance[done : done + len(part)] += _through_network(phi.network, part, gamma)
+            done += len(part)
     return relevance

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from ....cache.progress import Progress, Step, quiet
-from ...network.hardware import side_by_side
 from .phi import Phi
 
 # A control's masks by number. Each comes from its own seed, so none has to be kept.
@@ -66,21 +65,17 @@ class Trials:
 
     def values(self, phi: Phi, draw: Draw, numbers: Sequence[int], progress: Progress = quiet) -> np.ndarray:
         """Φ on (mask, test)."""
-
-        def masked(part: slice) -> np.ndarray:
-            masks = torch.from_numpy(np.stack([draw(number) for number in numbers[part]])).to(phi.device)
-            kept = phi.encode((masks.view(torch.uint8).float()[:, None] * self.fields).flatten(0, 1))
-            kept = kept.unflatten(0, (len(masks), -1))
-            codes = torch.stack([self.whole - kept, kept], dim=1).flatten(0, 2)
-            decoded = torch.cat(
-                [phi.decode(rows) for rows in codes.tensor_split(-(-len(codes) // phi.batch))]
-            )
-            return decoded.view(len(masks), 2, -1).mean(-1).cpu().numpy()
-
-        values, parts = np.empty((len(numbers), 2)), phi.batches(len(numbers), 2 * len(self.fields))
-        for part, found in zip(parts, side_by_side(masked, parts), strict=True):
-            values[part] = found
-            progress(Step("Masking", part.stop, len(numbers)))
+        values = np.empty((len(numbers), 2))
+        size = max(1, phi.batch // (2 * len(self.fields)))
+        for first in range(0, len(numbers), size):
+            masks = np.stack([draw(number) for number in numbers[first : first + size]]).astype(np.float32)
+            masked = torch.from_numpy(masks).to(phi.device)[:, None] * self.fields
+            kept = phi.encode(masked.flatten(0, 1)).unflatten(0, masked.shape[:2])
+            decoded = []
+            for codes in phi.batches(torch.stack([self.whole - kept, kept], dim=1).flatten(0, 2)):
+                progress(Step("Masking", first, len(numbers)))
+                decoded.append(phi.decode(codes))
+            values[first : first + size] = torch.cat(decoded).view(len(masks), 2, -1).mean(-1).cpu().numpy()
         return values
 
     def guided(self, mask: np.ndarray, progress: Progress = quiet) -> np.ndarray:

@@ -14,8 +14,8 @@ from ...network.transformer import to_patches
 
 # A narrower network is quick enough in float32.
 FAST_WIDTH = 128
-# Tokens times width in one batch. On a CPU it keeps a block's work in cache, and a cancel prompt.
-BATCH_VALUES = {"cpu": 200_000, "cuda": 6_400_000}
+# Tokens times width in one batch, for each thread. It keeps a block's work in cache, and a cancel prompt.
+BATCH_VALUES = 200_000
 LARGEST_BATCH = 256
 
 
@@ -29,8 +29,8 @@ class Phi:
         self.target, self.precision, self.device = target, precision, hardware.device()
         self.weights = None if target.weights is None else target.weights.float().to(self.device)
         self.batch = 64
-        if target.network is not None:
-            fitting = BATCH_VALUES[self.device.type] // target.network.positions.numel()
+        if target.network is not None and self.device.type == "cpu":
+            fitting = BATCH_VALUES * torch.get_num_threads() // target.network.positions.numel()
             self.batch = min(max(1, fitting), LARGEST_BATCH)
 
     @cached_property
@@ -68,13 +68,11 @@ class Phi:
 
     def __call__(self, fields: Tensor) -> Tensor:
         """Φ of each of the fields, which are on (batch, predictor, lat, lon)."""
-        return torch.cat([self.decode(self.encode(part)) for part in fields.split(self.batch)])
+        return torch.cat([self.decode(self.encode(part)) for part in self.batches(fields)])
 
-    def batches(self, count: int, runs: int = 1) -> list[slice]:
-        """That many rows, each of `runs` runs of the network, cut evenly and so that no core is left idle."""
-        lanes, size = hardware.lanes(), max(self.batch // runs, 1)
-        parts = min(-(-count // (size * lanes)) * lanes, count)
-        return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+    def batches(self, rows: Tensor) -> tuple[Tensor, ...]:
+        """The rows in batches of near equal size."""
+        return rows.tensor_split(-(-len(rows) // self.batch))
 
 
 def randomised(target: Target, seed: int = 0) -> Target:
