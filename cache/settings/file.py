@@ -54,13 +54,17 @@ def render(settings: Settings) -> str:
     return "\n".join([*lines, *tables, *last, ""])
 
 
+def refuse_taken(held: Mapping[str, RegionSpec], specs: Mapping[str, RegionSpec]) -> None:
+    if taken := [name for name, spec in specs.items() if held.get(name, spec) != spec]:
+        raise MeiyuError(f"There is already a region '{taken[0]}'. Choose another name, or edit meiyu.toml.")
+
+
 def add_regions(path: Path, specs: Mapping[str, RegionSpec]) -> None:
     """Edits the file in place, so that the user's comments stay."""
     import tomlkit
 
     held = load(path).regions
-    if taken := [name for name, spec in specs.items() if held.get(name, spec) != spec]:
-        raise MeiyuError(f"There is already a region '{taken[0]}'. Choose another name, or edit {path.name}.")
+    refuse_taken(held, specs)
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     table: Any = document.setdefault("regions", {})
     # The default region is written out too, or the first new one would take its place.

@@ -12,7 +12,7 @@ from ...cache.months import Season
 from ...cache.progress import Progress, Step
 from ...cache.workspace import Workspace
 from ..results.issued import Issued, Pending, Tally, TrackRecord, Verification
-from ..version import code_version
+from ..version import key_of
 from .stored import read, real_time
 from .verify import NotObserved, extent, verify
 
@@ -58,9 +58,7 @@ def track_record(workspace: Workspace, progress: Progress) -> TrackRecord:
 
 def _outcomes(workspace: Workspace, name: str, rain: Callable) -> list[Verification | Pending]:
     """Saved, since every report lists every forecast, and one of 20,000 points takes a second to score."""
-    key = repr(
-        [code_version(), "track", workspace.issued.fingerprint(name), workspace.fingerprint("observed")]
-    )
+    key = key_of("track", workspace.issued.fingerprint(name), workspace.fingerprint("observed"))
     if saved := workspace.results.get(key):
         return _OUTCOMES.validate_json(saved[0])
     outcomes = [

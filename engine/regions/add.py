@@ -8,6 +8,7 @@ from typing import Literal
 from ...cache.atomic import writing
 from ...cache.errors import MeiyuError, UsageError
 from ...cache.settings import RegionSpec
+from ...cache.settings.file import refuse_taken
 from ...cache.workspace import Workspace
 from .polygons import read_features
 from .specs import Box, checked_box, parse_box, station_places
@@ -39,9 +40,7 @@ def add_regions(workspace: Workspace, name: str, shape: Given, weight: Weight) -
         specs = {name: RegionSpec(box=checked_box(shape), weight=weight)}
     else:
         specs = {name: RegionSpec(stations=_stations(workspace, shape), weight=weight)}
-    taken = [each for each, spec in specs.items() if workspace.settings.regions.get(each, spec) != spec]
-    if taken:
-        raise MeiyuError(f"There is already a region '{taken[0]}'. Choose another name, or edit meiyu.toml.")
+    refuse_taken(workspace.settings.regions, specs)
     for path, content in copies.items():
         with writing(workspace.root / path) as temporary:
             temporary.write_bytes(content)
