@@ -49,6 +49,8 @@ def test_cca_matches_xeofs():
     def array(values, name):
         return xr.DataArray(values, {"time": np.arange(len(values)), name: np.arange(values.shape[1])})
 
+    # Its PCA is a randomised one that draws on the global generator, whatever `random_state` is.
+    np.random.seed(0)
     model = xeofs.cross.CCA(n_modes=3, use_pca=True, n_pca_modes=[6, 5], solver="full", random_state=0)
     model.fit(array(x[:30], "cell"), array(y[:30], "point"), "time")
     theirs = model.inverse_transform(Y=model.predict(array(x[30:], "cell")))
