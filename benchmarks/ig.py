@@ -6,15 +6,18 @@ from support.plain import PlainPhi
 from meiyu.engine.evidence.attribution.gradients import integrated_gradients
 from meiyu.engine.evidence.attribution.phi import Phi
 
-from .pairs import least_cosine, require, row, subject, timed
+from .pairs import in_turns, least_cosine, require, row, subject
 
 
 def measure() -> list[dict]:
     target, fields = subject(1)
     plain = PlainPhi(target)
-    ours = timed(lambda: integrated_gradients(Phi(target), fields), 5)
-    runs = [timed(lambda batch=batch: captum_ig(plain, fields, batch=batch), 2) for batch in (10, 50)]
-    peer = min(runs, key=lambda run: run.seconds)
+    ours, peer = in_turns(
+        lambda: integrated_gradients(Phi(target), fields),
+        lambda batch: captum_ig(plain, fields, batch=batch),
+        batches=(10, 25, 50),
+        rounds=7,
+    )
     cosine = least_cosine(ours.result, peer.result)
     require(cosine >= 0.99, f"cosine {cosine}")
     change = float(plain(fields) - plain(0 * fields))

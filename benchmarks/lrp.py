@@ -6,18 +6,18 @@ from support.peers import QuickLrp
 from meiyu.engine.evidence.attribution.lrp import lrp
 from meiyu.engine.evidence.attribution.phi import Phi
 
-from .pairs import least_cosine, require, row, subject, timed
+from .pairs import in_turns, least_cosine, require, row, subject
 
 
 def measure() -> list[dict]:
     target, fields = subject(8 * 7)
     zennit = QuickLrp(target)
-    ours = timed(lambda: torch.cat([lrp(Phi(target).fast(), case) for case in fields.split(7)]), 3)
-    runs = [
-        timed(lambda batch=batch: torch.cat([zennit(part) for part in fields.split(batch)]), 2)
-        for batch in (7, 28, 56)
-    ]
-    peer = min(runs, key=lambda run: run.seconds)
+    ours, peer = in_turns(
+        lambda: torch.cat([lrp(Phi(target).fast(), case) for case in fields.split(7)]),
+        lambda batch: torch.cat([zennit(part) for part in fields.split(batch)]),
+        batches=(7, 28, 56),
+        rounds=7,
+    )
     cosine = least_cosine(ours.result, peer.result)
     require(cosine >= 0.99, f"cosine {cosine}")
     return [row("lrp", ours, peer, cosine=cosine)]

@@ -1,8 +1,9 @@
 """Timing ours and a peer side by side."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -19,6 +20,11 @@ class Timed(NamedTuple):
     cpu_seconds: float
 
 
+class Pair(NamedTuple):
+    ours: Timed
+    peer: Timed
+
+
 def subject(count: int) -> tuple[Target, torch.Tensor]:
     """The paper-size network and that many inputs, on the GPU if there is one."""
     target, place = random_target(PAPER), hardware.device()
@@ -27,17 +33,22 @@ def subject(count: int) -> tuple[Target, torch.Tensor]:
     return target, anomalies(count, PAPER).to(place)
 
 
-def timed(work: Callable[[], Any], repeats: int = 1) -> Timed:
-    """The quickest of the runs."""
+def timed(work: Callable[[], Any]) -> Timed:
     hardware.device()
-    runs = []
-    for _ in range(repeats):
-        wall, cpu = time.perf_counter(), time.process_time()
-        result = work()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        runs.append(Timed(result, time.perf_counter() - wall, time.process_time() - cpu))
-    return min(runs, key=lambda run: run.seconds)
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return Timed(result, time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def in_turns(
+    ours: Callable[[], Any], peer: Callable[[int], Any], batches: Sequence[int], rounds: int
+) -> Pair:
+    """The quickest run of each, the peer at its best batch size. Taking turns evens out a machine's drift."""
+    best = min(batches, key=lambda batch: min(timed(partial(peer, batch)).seconds for _ in range(2)))
+    runs = [(timed(ours), timed(partial(peer, best))) for _ in range(rounds)]
+    return Pair(*(min(side, key=lambda run: run.seconds) for side in zip(*runs, strict=True)))
 
 
 def row(name: str, ours: Timed, peer: Timed, **details: Any) -> dict:

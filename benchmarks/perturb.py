@@ -12,7 +12,7 @@ from meiyu.engine.evidence.attribution.masks import Trials, scattered
 from meiyu.engine.evidence.attribution.phi import Phi
 from meiyu.engine.evidence.attribution.relevance import Grid
 
-from .pairs import require, row, subject, timed
+from .pairs import in_turns, require, row, subject
 
 MASKS = 100
 
@@ -36,17 +36,18 @@ def measure() -> list[dict]:
         tests = [torch.cat([plain(field * part) for part in kept.split(batch)]) for kept in (~masks, masks)]
         return torch.stack(tests, dim=1).cpu().numpy()
 
-    best = min(
-        (8, 16, 51, 101), key=lambda batch: timed(lambda: their_case(fields[0], drawn[0], batch)).seconds
+    ours, peer = in_turns(
+        lambda: [our_case(*case) for case in zip(fields, guides, strict=True)],
+        lambda batch: np.stack([their_case(*case, batch) for case in zip(fields, drawn, strict=True)]),
+        batches=(16, 51),
+        rounds=3,
     )
-    ours = timed(lambda: [our_case(*case) for case in zip(fields, guides, strict=True)], 2)
-    peer = timed(lambda: np.stack([their_case(*case, best) for case in zip(fields, drawn, strict=True)]))
     values, p = map(np.stack, zip(*ours.result, strict=True))
     their_p = (((peer.result[:, 1:] - peer.result[:, :1]) * [1, -1] >= 0).sum(axis=1) + 1) / (MASKS + 1)
     require(np.array_equal(p, their_p), f"p-values {p} and {their_p}")
     error = float(np.abs(values - peer.result).max())
     require(error < 0.2 * peer.result.std(), f"largest error in Φ {error}")
-    return [row("perturb", ours, peer, largest_error=error, spread=float(peer.result.std()), peer_batch=best)]
+    return [row("perturb", ours, peer, largest_error=error, spread=float(peer.result.std()))]
 
 
 if __name__ == "__main__":

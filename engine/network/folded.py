@@ -42,9 +42,10 @@ class Folded:
             self._frozen(weight * (first.scale * factor), bias * factor)
             for (weight, bias), factor in zip(parts, (block.query_scale, 1, 1), strict=True)
         )
+        precision = self.precision
 
         def qkv(tokens: Tensor, asking: slice) -> Sequence[Tensor]:
-            tokens = tokens.to(self.precision)
+            tokens = tokens.to(precision)
             return query(tokens[:, asking]), key(tokens), value(tokens)
 
         up = self._frozen(block.up.weight * second.scale, block.up(second.shift))

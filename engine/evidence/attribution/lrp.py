@@ -34,10 +34,10 @@ def gamma_rule(inputs: Tensor, weight: Tensor, outputs: Tensor, relevance: Tenso
 
     Such a contribution c becomes (1 + γ/2) c + (γ/2) sign(output) |c|, whatever its own sign.
     """
-    boost, sign, sizes = gamma / (2 + gamma), outputs.sign(), inputs.abs()
-    total = outputs + boost * sign * linear(sizes, weight.abs())
+    boost, sizes, weight_sizes = gamma / (2 + gamma) * outputs.sign(), inputs.abs(), weight.abs()
+    total = torch.addcmul(outputs, boost, linear(sizes, weight_sizes))
     share = torch.where(total == 0, 0, relevance / total)
-    return inputs * linear(share, weight.T) + sizes * linear(boost * sign * share, weight.abs().T)
+    return linear(share, weight.T).mul_(inputs).addcmul_(sizes, linear(boost * share, weight_sizes.T))
 
 
 def _through_network(network: Folded, fields: Tensor, gamma: float) -> Tensor:
