@@ -76,7 +76,7 @@ def first_paint(root: Path) -> dict:
     return {"name": "app first paint", **times, "saved_result_s": statistics.median(results), "torch": torch}
 
 
-def repaints(app: Terminal, name: str, rounds: int = 5) -> dict:
+def repaints(app: Terminal, rounds: int) -> list[float]:
     """From each key to the last byte of its repaint."""
     seconds = []
     for key in ROUND * rounds:
@@ -84,6 +84,10 @@ def repaints(app: Terminal, name: str, rounds: int = 5) -> dict:
         if not app.read(5):
             raise AssertionError(f"The key {key!r} painted nothing.")
         seconds.append(app.settle(0.15))
+    return seconds
+
+
+def key_row(name: str, seconds: list[float]) -> dict:
     p95 = statistics.quantiles(seconds, n=20)[-1]
     return {"name": name, "keys": len(seconds), "median_s": statistics.median(seconds), "p95_s": p95}
 
@@ -125,13 +129,21 @@ def perturbing(app: Terminal) -> None:
 def while_working(root: Path) -> Iterator[dict]:
     with opened(root) as app:
         visit(app)
-        yield repaints(app, "app keys")
+        yield key_row("app keys", repaints(app, 5))
         perturbing(app)
-        row = repaints(app, "app keys during perturb", rounds=2)
-        app.press("5")
-        app.wait_for("Masks")
-        app.listen(0.5)
-        yield row | {"still_running": app.shows("c cancels")}
+        seconds, running = [], []
+        # The test is begun again for each round, so that it outlasts enough keys for a percentile.
+        for _ in range(8):
+            seconds += repaints(app, 1)
+            app.press("5")
+            app.wait_for("Masks")
+            app.listen(0.5)
+            running.append(app.shows("c cancels"))
+            app.press("c")
+            app.listen(0.5)
+            app.press("g")
+            app.wait_for("Perturbing")
+        yield key_row("app keys during perturb", seconds) | {"still_running": all(running)}
 
 
 def stopping(root: Path) -> dict:
