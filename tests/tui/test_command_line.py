@@ -81,7 +81,13 @@ def test_the_workspace_is_the_option_then_the_variable_then_a_parent(south, tmp_
     assert meiyu_json("-w", south, "status")["root"] == str(south)
     assert meiyu_json("status", "-w", south)["root"] == str(south)
     assert meiyu_json("status", f"--workspace={south}")["root"] == str(south)
-    assert f"meiyu -w {south} add" in meiyu("-w", south, "status").text
+    assert f"meiyu -w {south} add" in meiyu("-w", south, "status").text.replace(" \\", "")
+
+
+def test_next_steps_can_be_pasted_however_long_the_path(tmp_path):
+    root = tmp_path / ("long" * 25)
+    for ran in (meiyu("init", root), meiyu("-w", root, "status")):
+        assert f"  meiyu -w {root} \\\n    add " in ran.out
 
 
 def test_regions_are_boxes_stations_or_polygons(south):

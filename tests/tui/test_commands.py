@@ -190,7 +190,8 @@ def test_a_page_is_labelled_synthetic_and_fits_80_columns(demo, command, monkeyp
     assert "SYNTHETIC" in ran.out
     assert "\x1b" not in ran.out
     assert "nan" not in ran.out.lower().split()
-    assert max(map(cell_len, ran.out.splitlines())) <= 80
+    # Only a path that is itself too long runs over, so that it can be pasted.
+    assert max(cell_len(line) for line in ran.out.splitlines() if not line.endswith(" \\")) <= 80
 
 
 def test_saved_results_show_without_torch_and_in_pure_ascii(demo):

@@ -110,5 +110,5 @@ def show(
 
     console = Console(markup=False, highlight=False, emoji=False)
     with console.capture() as captured:
-        console.print(page())
+        console.print(page(), crop=False)
     print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()), flush=True)

@@ -42,7 +42,8 @@ def init(
     """
     from ...cache.settings import Settings
     from ...cache.workspace import Workspace
-    from ..views.banner import heading
+    from ..views.banner import heading, stack
+    from ..views.steps import NextSteps
 
     boxes = dict(map(_named_box, regions or ()))
     if len(boxes) < len(regions or ()):
@@ -58,9 +59,10 @@ def init(
     settings = Settings.checked(**{name: value for name, value in given.items() if value is not None})
     root = Workspace.create(folder, settings).root
     grid = f"{degrees.area(settings.domain)}, {len(settings.lats)} x {len(settings.lons)} grid points"
-    prefix = session.program(folder)
-    lines = f"{grid}; the settings are in meiyu.toml.\nNext: {prefix} add FILE --as ROLE, or {prefix} fetch"
-    session.show(as_json, {"root": root, "settings": settings}, lambda: heading(f"Made {root}", lines))
+    made = heading(f"Made {root}", f"{grid}; the settings are in meiyu.toml.")
+    steps = [("add FILE --as ROLE", "to import your own files"), ("fetch", "to download the rest")]
+    page = stack(made, NextSteps(session.program(folder), steps))
+    session.show(as_json, {"root": root, "settings": settings}, lambda: page)
 
 
 def region(

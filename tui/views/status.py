@@ -10,6 +10,7 @@ from ..drawing import degrees
 from ..drawing.sheet import Cell, Column, Row, Sheet, facts, number, word
 from . import training, words
 from .banner import heading, stack
+from .steps import NextSteps
 
 if TYPE_CHECKING:
     from ...engine.results.status import Status
@@ -49,15 +50,12 @@ def holdings_sheet(status: Status) -> Sheet:
 
 
 def page(status: Status, program: str = "meiyu") -> RenderableType:
-    """`program` is how the user calls meiyu on this workspace, so that the next steps can be pasted."""
     title = f"Workspace {status.root}" + ("" if status.writable else " (read-only)")
-    steps = "\n".join(
-        f"  {step.command.replace('meiyu', program, 1)}\n      {step.why}" for step in status.next_steps
-    )
+    steps = [(step.command.removeprefix("meiyu").strip(), step.why) for step in status.next_steps]
     return stack(
         heading(title, cautions=[words.SYNTHETIC] * status.synthetic),
         overview(status),
         holdings_sheet(status) if status.cached else None,
         heading("Missing", "\n".join(status.missing)) if status.missing else None,
-        f"Next\n{steps}" if steps else None,
+        NextSteps(program, steps) if steps else None,
     )

@@ -9,6 +9,7 @@ from rich.console import RenderableType
 from ..drawing.sheet import Sheet, facts
 from . import words
 from .banner import heading, stack
+from .steps import NextSteps
 
 if TYPE_CHECKING:
     from ...engine.results.training import Training
@@ -43,4 +44,5 @@ def training_sheet(training: Training) -> Sheet:
 
 def page(training: Training, program: str = "meiyu") -> RenderableType:
     head = heading("The model is ready", cautions=[words.SYNTHETIC] * training.synthetic)
-    return stack(head, training_sheet(training), f"Next: {program} skill, then {program} forecast")
+    steps = [("skill", "the cross-validated scores"), ("forecast", "the newest start or year")]
+    return stack(head, training_sheet(training), NextSteps(program, steps))
