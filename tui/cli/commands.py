@@ -68,8 +68,7 @@ def meiyu(
             "--workspace",
             "-w",
             metavar="DIR",
-            envvar="MEIYU_WORKSPACE",
-            help="The workspace. By default, this folder or the nearest one above it.",
+            help="The workspace. By default MEIYU_WORKSPACE, else this folder or one above it.",
         ),
     ] = None,
     version: Annotated[

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 def named_folder(ctx: typer.Context) -> Path | None:
     """The folder given by -w or MEIYU_WORKSPACE."""
-    folder = ctx.find_root().params.get("workspace")
+    # Typer 0.26 ignores an option's `envvar`.
+    folder = ctx.find_root().params.get("workspace") or os.environ.get("MEIYU_WORKSPACE")
     return Path(folder).expanduser() if folder else None
 
 
